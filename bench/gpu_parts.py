@@ -22,7 +22,7 @@ from kbqa_server.errors import KbqaError
 from kbqa_server.model import Model
 from kbqa_server.options import AskOptions
 from kbqa_server.runtime import Runtime, Tensors
-from kbqa_server.runtime.base import Network, bind
+from kbqa_server.runtime.base import Network, bind_model
 from kbqa_server.runtime.devices import open_local
 
 Answers = dict[str, list[list[str]]]
@@ -161,8 +161,7 @@ def _answering(client: Client) -> bool:
 
 
 def _networks(options: Namespace) -> dict[str, Network]:
-    model = Model.open(options.model, options.encoder)
-    return bind(model.networks, model.weights, model.encoder)
+    return bind_model(Model.open(options.model, options.encoder))
 
 
 def _engine(options: Namespace, backend: str) -> Engine:

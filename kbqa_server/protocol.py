@@ -1,11 +1,14 @@
 """What the server and its clients agree on, beyond the messages in protos/."""
 
+import ipaddress
 import re
+import socket
+from collections.abc import Sequence
 
 from grpc import StatusCode
 
 from kbqa_server._proto import kbqa_pb2 as pb
-from kbqa_server.errors import KbqaError
+from kbqa_server.errors import KbqaError, UnavailableError
 
 SERVICE = "kbqa.v1.Kbqa"
 DEFAULT_PORT = 50051
@@ -16,6 +19,15 @@ MAX_LIMIT = 100_000
 MAX_REQUEST_BYTES = 4 << 20
 MAX_UPDATE_BYTES = 64 << 20
 MAX_REPLY_BYTES = 256 << 20
+
+# grpcio's channel options for finding a server that has gone, and again when it is back.
+RECONNECTION = (
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    # Pings find a machine that vanished without closing its connections.
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+)
 
 
 class RpcError(KbqaError):
@@ -39,6 +51,36 @@ def split_address(address: str) -> tuple[str, int]:
 
 def join_address(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def channel_target(addresses: Sequence[str]) -> str:
+    """For grpcio. One name stays a name, so that it follows DNS. A list is resolved now."""
+    if len(addresses) == 1:
+        address = addresses[0]
+        if address.startswith("dns:"):
+            return address
+        return f"dns:///{join_address(*split_address(address))}"
+    # gRPC takes a list only as numeric addresses of one family.
+    servers = [split_address(address) for address in addresses]
+    ipv6 = any(":" in host for host, _ in servers)
+    family = socket.AF_INET6 if ipv6 else socket.AF_INET
+    numeric = []
+    for host, port in servers:
+        try:
+            found = socket.getaddrinfo(
+                host, port, family, socket.SOCK_STREAM, 0, socket.AI_V4MAPPED
+            )
+        except socket.gaierror as error:
+            raise UnavailableError(f"The host {host!r} can't be found.") from error
+        numeric += [join_address(str(entry[4][0]), port) for entry in found]
+    return f"{'ipv6' if ipv6 else 'ipv4'}:{','.join(numeric)}"
 
 
 def authorization(token: str) -> str:

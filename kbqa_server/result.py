@@ -1,18 +1,17 @@
 """What kbqa returns: read-only views of the messages in protos/kbqa/v1/result.proto.
 
-A view holds the serialized message and decodes a field when it is first read, so a caller pays
-only for what it looks at.
+A field is decoded when it is first read, so a caller pays only for what it looks at.
 """
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
+from typing import Literal, cast
 
 from google.protobuf.message import Message
 
 from kbqa_server._proto import result_pb2 as pb
+from kbqa_server.message_view import MessageView
 
 Status = Literal["answered", "unsure", "no_match", "error"]
 
@@ -86,55 +85,7 @@ class Step:
     total: int  # How many neighbours there are, whatever the limit.
 
 
-_Message = TypeVar("_Message", bound=Message)
-_Self = TypeVar("_Self", bound="_View[Any]")
-
-
-class _View(Generic[_Message]):
-    _type: ClassVar[type[Message]]
-    _data: bytes
-
-    def __init__(self, data: bytes) -> None:
-        self.__dict__["_data"] = data
-
-    @classmethod
-    def from_bytes(cls: type[_Self], data: bytes) -> _Self:
-        return cls(data)
-
-    def to_bytes(self) -> bytes:
-        return self._data
-
-    def to_dict(self) -> dict[str, Any]:
-        """Every field, set or not, under its name in the proto file."""
-        return _plain(self._message)
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), ensure_ascii=False)
-
-    @cached_property
-    def _message(self) -> _Message:
-        return cast(_Message, self._type.FromString(self._data))
-
-    def _content(self) -> Message:
-        """What equality compares."""
-        return self._message
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, type(self)):
-            return NotImplemented
-        return self._content() == other._content()
-
-    def __hash__(self) -> int:
-        return hash(self._content().SerializeToString(deterministic=True))
-
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return type(self), (self._data,)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"A {type(self).__name__} is read-only.")
-
-
-class Result(_View[pb.Result]):
+class Result(MessageView[pb.Result]):
     """The answer to one question, and how it was found. Equality ignores `timings_ms`."""
 
     _type = pb.Result
@@ -218,7 +169,7 @@ class Result(_View[pb.Result]):
         return f"{head}, answers={labels}, total={self.total}, confidence={self.confidence:.3f})"
 
 
-class Links(_View[pb.Links]):
+class Links(MessageView[pb.Links]):
     """Every reading of every name in one text."""
 
     _type = pb.Links
@@ -231,7 +182,7 @@ class Links(_View[pb.Links]):
         return f"Links(mentions={_abridged(mention.label for mention in self.mentions)})"
 
 
-class Neighbourhood(_View[pb.Neighbourhood]):
+class Neighbourhood(MessageView[pb.Neighbourhood]):
     """What is one step from an entity. A pass through a CVT node is one step."""
 
     _type = pb.Neighbourhood
@@ -270,24 +221,6 @@ def _diagram(message: pb.Diagram) -> Diagram:
         [Edge(edge.source, edge.target, edge.label) for edge in message.edges],
         message.text,
     )
-
-
-def _plain(message: Message) -> dict[str, Any]:
-    # json_format.MessageToDict leaves out unset messages, and is several times slower.
-    if type(message) is pb.Answer:  # Most of a result is these.
-        return {"id": message.id, "label": message.label}
-    fields = {}
-    for field in message.DESCRIPTOR.fields:
-        value = getattr(message, field.name)
-        if field.message_type is None:
-            fields[field.name] = value
-        elif isinstance(value, Message):
-            fields[field.name] = _plain(value)
-        elif isinstance(value, Mapping):
-            fields[field.name] = dict(sorted(value.items()))
-        else:
-            fields[field.name] = [_plain(item) for item in value]
-    return fields
 
 
 def _abridged(labels: Iterable[str], most: int = 5) -> str:

@@ -1,7 +1,9 @@
 """The options that several commands share."""
 
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -16,12 +18,25 @@ MinConfidence = Annotated[
 ]
 Limit = Annotated[int, Option(help="The most answers to return.")]
 Offset = Annotated[int, Option(help="How many answers to skip.")]
-Backend = Annotated[options.Backend, Option(help="What runs the networks.")]
-Triton = Annotated[
-    str | None, Option(metavar="HOST:PORT", help="A running Triton server, for --backend triton.")
-]
 Threads = Annotated[int | None, Option(min=1, help="How many threads to use, else every core.")]
-Corrections = Annotated[
-    Path | None, Option(help="A file of extra names for entities and phrases for relations.")
-]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+_Command = Callable[..., None]
+
+
+def option_group(annotations: Mapping[str, Any], **defaults: Any) -> Callable[[_Command], _Command]:
+    """A decorator that declares options to Typer in place of a command's `**keywords`."""
+    kind = inspect.Parameter.KEYWORD_ONLY
+    added = [
+        inspect.Parameter(name, kind, default=defaults.get(name), annotation=annotation)
+        for name, annotation in annotations.items()
+    ]
+
+    def declare(command: _Command) -> _Command:
+        signature = inspect.signature(command)
+        *own, _ = signature.parameters.values()
+        command.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
+        command.__annotations__.update(annotations)
+        return command
+
+    return declare

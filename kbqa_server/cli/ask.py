@@ -2,11 +2,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from kbqa_server.cli import _options as shared
+from kbqa_server.cli import _options
+from kbqa_server.cli._engine_options import with_engine_options
 from kbqa_server.cli._terminal import printable
 from kbqa_server.errors import KbqaError
 from kbqa_server.options import DEFAULT_LIMIT, AskOptions
@@ -16,21 +17,17 @@ from kbqa_server.pairs import read_lines
 _QUESTIONS_AT_ONCE = 1024
 
 
+@with_engine_options
 def command(
-    index: shared.Index,
+    index: _options.Index,
     question: Annotated[str | None, typer.Argument(help="Without one, a prompt.")] = None,
     file: Annotated[Path | None, typer.Option(help="Questions, one a line.")] = None,
-    as_json: shared.Json = False,
-    model: shared.Model = None,
-    encoder: shared.Encoder = None,
-    mode: shared.Mode = "balanced",
-    min_confidence: shared.MinConfidence = None,
-    limit: shared.Limit = DEFAULT_LIMIT,
-    offset: shared.Offset = 0,
-    backend: shared.Backend = "auto",
-    triton: shared.Triton = None,
-    threads: shared.Threads = None,
-    corrections: shared.Corrections = None,
+    as_json: _options.Json = False,
+    mode: _options.Mode = "balanced",
+    min_confidence: _options.MinConfidence = None,
+    limit: _options.Limit = DEFAULT_LIMIT,
+    offset: _options.Offset = 0,
+    **engine_options: Any,
 ) -> None:
     """Answer a question, a file of them, or each one typed at a prompt."""
     from kbqa_server.cli._display import show
@@ -41,15 +38,7 @@ def command(
         raise KbqaError("Give either a question or --file, not both.")
     groups = _from_file(file) if file else _from_prompt() if question is None else [[question]]
     failed = False
-    with Engine.open(
-        index,
-        model=model,
-        encoder=encoder,
-        backend=backend,
-        triton=triton,
-        threads=threads,
-        corrections=corrections,
-    ) as engine:
+    with Engine.open(index, **engine_options) as engine:
         for group in groups:
             for result in engine.ask_many(group, **vars(options)):
                 failed |= result.status == "error"

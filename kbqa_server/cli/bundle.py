@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from kbqa_server.cli import _options as shared
+from kbqa_server.cli import _options
 from kbqa_server.errors import KbqaError
 
 
 def command(
     out: Annotated[Path, typer.Option(help="A new folder.")],
-    model: shared.Model = None,
-    encoder: shared.Encoder = None,
+    model: _options.Model = None,
+    encoder: _options.Encoder = None,
 ) -> None:
     """Write the files that the C++ library needs to answer in fast mode without Python."""
     from kbqa_server.lexicon import lexicon_folder

@@ -18,9 +18,8 @@ def command(
 ) -> None:
     """Write the networks as ONNX files, TensorRT plans and Triton model repositories."""
     from kbqa_server.model import Model
-    from kbqa_server.runtime.base import bind
+    from kbqa_server.runtime.base import bind_model
     from kbqa_server.runtime.compile import compile_networks
 
-    opened = Model.open(model, encoder)
-    networks = bind(opened.networks, opened.weights, opened.encoder)
+    networks = bind_model(Model.open(model, encoder))
     compile_networks(list(networks.values()), out, form, lambda line: print(printable(line)))

@@ -1,31 +1,28 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from kbqa_server.cli import _options as shared
+from kbqa_server.cli import _options
+from kbqa_server.cli._engine_options import with_engine_options
 from kbqa_server.options import AskOptions
 from kbqa_server.pairs import read_pairs
 
 _WHOLE_ANSWER = 1_000_000
 
 
+@with_engine_options
 def command(
-    index: shared.Index,
+    index: _options.Index,
     pairs: Annotated[Path, typer.Argument(help='{"question", "answers"} on each line.')],
-    as_json: shared.Json = False,
-    model: shared.Model = None,
-    encoder: shared.Encoder = None,
-    mode: shared.Mode = "balanced",
-    min_confidence: shared.MinConfidence = None,
+    as_json: _options.Json = False,
+    mode: _options.Mode = "balanced",
+    min_confidence: _options.MinConfidence = None,
     limit: Annotated[int | None, typer.Option(help="Score this many answers, else all.")] = None,
-    offset: shared.Offset = 0,
-    backend: shared.Backend = "auto",
-    triton: shared.Triton = None,
-    threads: shared.Threads = None,
-    corrections: shared.Corrections = None,
+    offset: _options.Offset = 0,
+    **engine_options: Any,
 ) -> None:
     """Score the answers to questions whose answers are known."""
     from kbqa_server.engine import Engine
@@ -33,15 +30,7 @@ def command(
 
     options = AskOptions(mode, min_confidence, _WHOLE_ANSWER if limit is None else limit, offset)
     known = read_pairs(pairs)
-    with Engine.open(
-        index,
-        model=model,
-        encoder=encoder,
-        backend=backend,
-        triton=triton,
-        threads=threads,
-        corrections=corrections,
-    ) as engine:
+    with Engine.open(index, **engine_options) as engine:
         report = evaluate(engine, known, options)
     if as_json:
         typer.echo(json.dumps(asdict(report)))

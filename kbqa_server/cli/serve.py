@@ -1,12 +1,14 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from kbqa_server.cli import _connection, _options
+from kbqa_server.cli._engine_options import with_engine_options
 from kbqa_server.options import DEFAULT_LIMIT, AskOptions
 
 
+@with_engine_options
 def command(
     index: _options.Index,
     host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 is all.")] = "127.0.0.1",
@@ -17,12 +19,6 @@ def command(
     workers: Annotated[
         int | None, Option(min=1, help="How many processes share the threads, else to suit them.")
     ] = None,
-    threads: _options.Threads = None,
-    model: _options.Model = None,
-    encoder: _options.Encoder = None,
-    backend: _options.Backend = "auto",
-    triton: _options.Triton = None,
-    corrections: _options.Corrections = None,
     mode: _options.Mode = "balanced",
     min_confidence: _options.MinConfidence = None,
     limit: _options.Limit = DEFAULT_LIMIT,
@@ -45,9 +41,13 @@ def command(
     drain_seconds: Annotated[
         float, Option(min=0, help="How long calls have to finish after SIGTERM.")
     ] = 30,
+    hang_seconds: Annotated[
+        float, Option(min=1, help="Replace a worker that makes no progress for this long.")
+    ] = 60,
     log_questions: Annotated[
         bool, Option("--log-questions", help="Write each question's text to the log.")
     ] = False,
+    **engine_options: Any,
 ) -> None:
     """Answer over gRPC and HTTP. SIGHUP reloads the model, and SIGTERM drains and stops."""
     from kbqa_server.service import Settings, serve
@@ -55,11 +55,6 @@ def command(
     serve(
         Settings(
             index=index,
-            model=model,
-            encoder=encoder,
-            backend=backend,
-            triton=triton,
-            corrections=corrections,
             hidden=tuple(hide or ()),
             defaults=AskOptions(mode, min_confidence, limit, offset),
             host=host,
@@ -71,9 +66,10 @@ def command(
             allow_updates=allow_updates,
             log_questions=log_questions,
             workers=workers,
-            threads=threads,
             batch_tokens=batch_tokens,
             max_queue=max_queue,
             drain_seconds=drain_seconds,
+            hang_seconds=hang_seconds,
+            **engine_options,
         )
     )

@@ -22,11 +22,10 @@ def command(
 ) -> None:
     """Run a Triton server that `--triton HOST:PORT` can share."""
     from kbqa_server.model import Model
-    from kbqa_server.runtime.base import bind
+    from kbqa_server.runtime.base import bind_model
     from kbqa_server.runtime.triton.server import triton_server
 
-    opened = Model.open(model, encoder)
-    networks = bind(opened.networks, opened.weights, opened.encoder)
+    networks = bind_model(Model.open(model, encoder))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with triton_server(networks, host=host, port=port, backend=backend, instances=instances) as at:
         try:

@@ -1,3 +1,5 @@
+"""The client for asyncio."""
+
 import asyncio
 import time
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
@@ -74,19 +76,12 @@ class AsyncClient(BaseClient):
                 else:
                     for question in questions:
                         yield base.ask_request(question, options)
-            except Exception as error:  # gRPC would log it, and cancel the caller.
+            except Exception as error:
                 failures.append(error)
 
-        call = self._method("AskStream")(requests(), timeout=timeout, metadata=self._metadata)
-        try:
+        with self._stream(requests(), failures, timeout) as call:
             async for reply in call:
                 yield Result(reply)
-        except grpc.RpcError as error:
-            raise translated(error, self._address) from None
-        finally:
-            call.cancel()
-        if failures:
-            raise failures[0]
 
     async def link(self, text: str, *, timeout: float | None = None) -> Links:
         """Every reading of every name in `text`."""

@@ -6,12 +6,16 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypedDict
+
+import grpc
 
 from kbqa_server._proto import kbqa_pb2 as pb
 from kbqa_server._proto import result_pb2
 from kbqa_server.client.channels import ChannelPlan, plan_channel
+from kbqa_server.client.errors import translated
 from kbqa_server.errors import KbqaError
 from kbqa_server.options import MAX_QUESTION_CHARACTERS, Mode
 from kbqa_server.protocol import DEFAULT_PORT, MAX_UPDATE_BYTES, SERVICE, authorization
@@ -86,6 +90,21 @@ class BaseClient(ABC):
         if not self._methods:
             self._connect()
         return self._methods[next(self._turn) % self._connections][name]
+
+    @contextmanager
+    def _stream(
+        self, requests: object, failures: list[Exception], timeout: float | None
+    ) -> Iterator[Any]:
+        """Gives the call. `failures` gets what `requests` would raise, which gRPC would hide."""
+        call = self._method("AskStream")(requests, timeout=timeout, metadata=self._metadata)
+        try:
+            yield call
+        except grpc.RpcError as error:
+            raise translated(error, self._address) from None
+        finally:
+            call.cancel()
+        if failures:
+            raise failures[0]
 
     def _patience(self, timeout: float | None) -> float:
         """Until when a refused chunk is sent again. Other callers' chunks can fill the queue for

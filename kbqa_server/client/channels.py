@@ -1,7 +1,6 @@
 """Sets up gRPC's own balancing, retries and TLS for a client."""
 
 import json
-import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -10,8 +9,14 @@ from typing import Any
 
 import grpc
 
-from kbqa_server.errors import KbqaError, UnavailableError
-from kbqa_server.protocol import MAX_REPLY_BYTES, SERVICE, join_address, split_address
+from kbqa_server.errors import KbqaError
+from kbqa_server.protocol import (
+    MAX_REPLY_BYTES,
+    RECONNECTION,
+    SERVICE,
+    channel_target,
+    split_address,
+)
 
 _MAX_RETRIES = 4  # gRPC makes at most five attempts.
 
@@ -40,11 +45,7 @@ def plan_channel(
         ("grpc.max_receive_message_length", 2 * MAX_REPLY_BYTES),
         # Without this, channels to one address share one connection, and so one worker.
         ("grpc.use_local_subchannel_pool", 1),
-        ("grpc.initial_reconnect_backoff_ms", 100),
-        ("grpc.max_reconnect_backoff_ms", 1000),
-        # Pings find a machine that vanished without closing its connections.
-        ("grpc.keepalive_time_ms", 20_000),
-        ("grpc.keepalive_timeout_ms", 20_000),
+        *RECONNECTION,
     ]
     credentials = None
     if tls or ca_file is not None:
@@ -54,7 +55,7 @@ def plan_channel(
             server_name = split_address(addresses[0])[0]
     if server_name is not None:
         options.append(("grpc.default_authority", server_name))
-    return ChannelPlan(_target(addresses), credentials, options)
+    return ChannelPlan(channel_target(addresses), credentials, options)
 
 
 def _service_config(retries: int, pooled: bool) -> dict[str, Any]:
@@ -77,25 +78,3 @@ def _service_config(retries: int, pooled: bool) -> dict[str, Any]:
             }
         ]
     return config
-
-
-def _target(addresses: Sequence[str]) -> str:
-    if len(addresses) == 1:
-        address = addresses[0]
-        if address.startswith("dns:"):
-            return address
-        return f"dns:///{join_address(*split_address(address))}"
-    # gRPC takes a list only as numeric addresses of one family.
-    servers = [split_address(address) for address in addresses]
-    ipv6 = any(":" in host for host, _ in servers)
-    family = socket.AF_INET6 if ipv6 else socket.AF_INET
-    numeric = []
-    for host, port in servers:
-        try:
-            found = socket.getaddrinfo(
-                host, port, family, socket.SOCK_STREAM, 0, socket.AI_V4MAPPED
-            )
-        except socket.gaierror as error:
-            raise UnavailableError(f"The host {host!r} can't be found.") from error
-        numeric += [join_address(str(entry[4][0]), port) for entry in found]
-    return f"{'ipv6' if ipv6 else 'ipv4'}:{','.join(numeric)}"

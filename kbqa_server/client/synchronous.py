@@ -1,3 +1,5 @@
+"""The blocking client."""
+
 import threading
 import time
 from collections import deque
@@ -82,18 +84,11 @@ class Client(BaseClient):
             try:
                 for question in questions:
                     yield base.ask_request(question, options)
-            except Exception as error:  # gRPC would log it, and raise one of its own.
+            except Exception as error:
                 failures.append(error)
 
-        call = self._method("AskStream")(requests(), timeout=timeout, metadata=self._metadata)
-        try:
+        with self._stream(requests(), failures, timeout) as call:
             yield from map(Result, call)
-        except grpc.RpcError as error:
-            raise translated(error, self._address) from None
-        finally:
-            call.cancel()
-        if failures:
-            raise failures[0]
 
     def link(self, text: str, *, timeout: float | None = None) -> Links:
         """Every reading of every name in `text`."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from kbqa_server.encoder import Encoder
 from kbqa_server.errors import KbqaError
+from kbqa_server.model import Model
 from kbqa_server.runtime.casts import cast
 
 Tensors = dict[str, NDArray[Any]]
@@ -49,6 +50,10 @@ def bind(graphs: Mapping[str, Path], weights: Path | None, encoder: Encoder) -> 
     return {name: Network(name, graph, weights, encoder) for name, graph in graphs.items()}
 
 
+def bind_model(model: Model) -> dict[str, Network]:
+    return bind(model.networks, model.weights, model.encoder)
+
+
 class Runtime(ABC):
     """Runs networks for any number of threads at once."""
 
@@ -63,7 +68,7 @@ class Runtime(ABC):
 
     @abstractmethod
     def run_narrow(self, network: str, inputs: Tensors) -> Tensors:
-        """Like `run`, but leaves in float16 what the device gave as float16."""
+        """Like `run`, but may leave in float16 what the device gave as float16."""
 
     def ready(self) -> bool:
         return True

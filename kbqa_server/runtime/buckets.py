@@ -1,6 +1,5 @@
 """What both GPU backends share. Each padded size has its own buffers and its own CUDA graph."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from kbqa_server.runtime.cuda import Gpu
 from kbqa_server.runtime.signature import (
     ROW_LIMITS,
     ROWS,
+    Layout,
     Lengths,
     Signature,
     Spec,
@@ -26,7 +26,6 @@ from kbqa_server.runtime.signature import (
 
 T = TypeVar("T")
 
-_ALIGNMENT = 256
 # Does all of this process's GPU work. ONNX Runtime keeps its CUDA graphs by thread and has crashed
 # under concurrent calls, and no other CUDA call may overlap a capture.
 _THREAD = ThreadPoolExecutor(1, thread_name_prefix="kbqa-gpu")
@@ -36,18 +35,10 @@ class Buffers:
     """Tensors side by side in pinned memory and again on the GPU, so that one copy moves all."""
 
     def __init__(self, gpu: Gpu, specs: list[Spec], rows: int, lengths: Lengths) -> None:
-        places, total = [], 0
-        for spec in specs:
-            size = math.prod(spec.shape(rows, lengths)) * spec.dtype.itemsize
-            places.append(slice(total, total + size))
-            total += size + -size % _ALIGNMENT
-        self.host, self.device = gpu.allocate_pinned(total), gpu.allocate(total)
-        self.arrays: Tensors = {}
-        self.addresses: dict[str, int] = {}
-        for spec, place in zip(specs, places, strict=True):
-            array = self.host[place].view(spec.dtype)
-            self.arrays[spec.name] = array.reshape(spec.shape(rows, lengths))
-            self.addresses[spec.name] = self.device + place.start
+        layout = Layout(specs, rows, lengths)
+        self.host, self.device = gpu.allocate_pinned(layout.size), gpu.allocate(layout.size)
+        self.arrays = layout.arrays(self.host)
+        self.addresses = {name: self.device + offset for name, offset in layout.offsets.items()}
 
 
 class Program(ABC):

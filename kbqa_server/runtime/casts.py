@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from kbqa_server.runtime.onnx_session import open_session
 
 # Below this many numbers, calling a session costs more than it saves.
-_LEAST = 8192
+_LEAST = 3000
 _FLOATS = {np.dtype(np.float16), np.dtype(np.float32)}
 
 

@@ -3,7 +3,8 @@
 Few sizes mean few compiled kernels and CUDA graphs, and requests that Triton can batch together.
 """
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ LENGTHS = (8, 16, 32, 64, 128, 256, 512)
 # The most rows in one call, by length. It keeps a call's working memory the same.
 ROW_LIMITS = {32: 1024, 128: 256, 512: 64}
 
+_ALIGNMENT = 256
+
 Lengths = Mapping[str, int]
 
 
@@ -31,10 +34,31 @@ class Spec:
     axes: tuple[int | str, ...]  # After the batch: a fixed size, or the name of a length.
 
     def shape(self, rows: int, lengths: Lengths) -> tuple[int, ...]:
-        return rows, *(lengths[it] if isinstance(it, str) else it for it in self.axes)
+        return rows, *[lengths[it] if isinstance(it, str) else it for it in self.axes]
 
     def trim(self, array: NDArray[Any], rows: int, lengths: Lengths) -> NDArray[Any]:
         return array[tuple(map(slice, self.shape(rows, lengths)))]
+
+
+class Layout:
+    """Tensors side by side in one block of memory."""
+
+    def __init__(self, specs: Sequence[Spec], rows: int, lengths: Lengths) -> None:
+        self._shapes = [(spec, spec.shape(rows, lengths)) for spec in specs]
+        self.offsets: dict[str, int] = {}
+        self.size = 0
+        for spec, shape in self._shapes:
+            self.offsets[spec.name] = self.size
+            size = math.prod(shape) * spec.dtype.itemsize
+            self.size += size + -size % _ALIGNMENT
+
+    def arrays(self, memory: Any) -> Tensors:
+        if self.size > len(memory):
+            raise ValueError("The tensors don't fit in their memory.")
+        return {
+            spec.name: np.ndarray(shape, spec.dtype, memory, self.offsets[spec.name])
+            for spec, shape in self._shapes
+        }
 
 
 class Signature:
@@ -55,6 +79,31 @@ class Signature:
             if isinstance(axis, str)
         }
         return len(inputs[self.inputs[0].name]), lengths
+
+    def stack(self, calls: Sequence[Tensors]) -> Tensors:
+        """The inputs of several calls as those of one, padded to the longest."""
+        if len(calls) == 1:
+            return calls[0]
+        sizes = [self.measure(call) for call in calls]
+        longest = {axis: max(lengths[axis] for _, lengths in sizes) for axis in self.axes}
+        stacked = {}
+        for spec in self.inputs:
+            array = np.empty(spec.shape(sum(rows for rows, _ in sizes), longest), spec.dtype)
+            stacked[spec.name], start = array, 0
+            for call, (rows, _) in zip(calls, sizes, strict=True):
+                pad_into(array[start : start + rows], call[spec.name])
+                start += rows
+        return stacked
+
+    def unstack(self, outputs: Tensors, calls: Sequence[Tensors]) -> Iterator[Tensors]:
+        """Each call's part of what the network made of `stack(calls)`."""
+        if len(calls) == 1:
+            yield outputs
+            return
+        start = 0
+        for rows, lengths in map(self.measure, calls):
+            yield {it.name: it.trim(outputs[it.name][start:], rows, lengths) for it in self.outputs}
+            start += rows
 
     def example(self, rows: int, length: int) -> Tensors:
         """Inputs to warm a backend up with."""

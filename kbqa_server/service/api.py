@@ -19,7 +19,7 @@ from kbqa_server.options import MAX_QUESTION_CHARACTERS, AskOptions
 from kbqa_server.protocol import MAX_BATCH_QUESTIONS, MAX_LIMIT, RpcError
 from kbqa_server.service.batcher import Batcher, error_result
 from kbqa_server.service.engines import Engines, works
-from kbqa_server.service.failures import log_fault, overloaded
+from kbqa_server.service.failures import Overloaded, log_fault
 from kbqa_server.service.logs import log
 from kbqa_server.service.settings import Settings
 
@@ -39,7 +39,7 @@ class _Pool:
 
     def submit(self, work: Callable[[Engine], bytes]) -> Reply:
         if self._room == 0:
-            raise overloaded("its queue is full")
+            raise Overloaded
         self._room -= 1
         reply = asyncio.wrap_future(self._executor.submit(self._run, work))
         reply.add_done_callback(self._free)
@@ -71,7 +71,7 @@ class Api:
         # A thread that waits for an accelerator leaves its core to another batch's search. The
         # accelerator takes a small batch in nearly the time of a large one, and one at a time, so
         # many small ones would only queue for it.
-        self._batcher = Batcher(
+        self.batcher = Batcher(
             self._answer,
             threads=settings.threads_per_worker * (2 if offloaded else 1),
             batch_tokens=settings.batch_tokens or (2048 if offloaded else 512),
@@ -83,15 +83,15 @@ class Api:
         self._options_by_bytes = lru_cache(256)(self._parse_options)
 
     def ask(self, data: bytes, timeout: float | None) -> Reply:
-        self._batcher.admit(timeout)
+        self.batcher.admit(timeout)
         return self._ask(pb.AskRequest.FromString(data))
 
     def ask_batch(self, data: bytes, timeout: float | None) -> Reply:
-        self._batcher.admit(timeout)
+        self.batcher.admit(timeout)
         request = pb.AskBatchRequest.FromString(data)
         if len(request.questions) > MAX_BATCH_QUESTIONS:
             raise KbqaError(f"A batch can have at most {MAX_BATCH_QUESTIONS:,} questions.")
-        return self._batcher.ask_many(list(request.questions), self._options(request.options))
+        return self.batcher.ask_many(list(request.questions), self._options(request.options))
 
     async def ask_stream(self, requests: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
         replies: asyncio.Queue[Reply | None] = asyncio.Queue()
@@ -146,12 +146,12 @@ class Api:
         return self._updates.submit(lambda engine: _update(engine, data))
 
     def close(self) -> None:
-        self._batcher.close()
+        self.batcher.close()
         self._lookups.close()
         self._updates.close()
 
     def _ask(self, request: pb.AskRequest) -> Reply:
-        return self._batcher.ask(_checked(request.question), self._options(request.options))
+        return self.batcher.ask(_checked(request.question), self._options(request.options))
 
     async def _read_stream(
         self,
@@ -162,9 +162,9 @@ class Api:
         last = None
         async for data in requests:
             await window.acquire()
-            if self._batcher.full and last:
+            if self.batcher.full and last:
                 await asyncio.wait([last])  # A stream slows down before it is refused.
-            self._batcher.admit(None)
+            self.batcher.admit(None)
             request = pb.AskRequest.FromString(data)
             try:
                 reply = last = self._ask(request)

@@ -5,6 +5,7 @@ question starts at once and batches grow with the load.
 """
 
 import asyncio
+import itertools
 import struct
 import threading
 import time
@@ -20,7 +21,7 @@ from kbqa_server.errors import KbqaError
 from kbqa_server.options import AskOptions
 from kbqa_server.protocol import MAX_REPLY_BYTES, RpcError
 from kbqa_server.service import metrics
-from kbqa_server.service.failures import as_status, log_fault, overloaded
+from kbqa_server.service.failures import Overloaded, as_status, log_fault
 
 # As `Engine.answer_batch`.
 Answerer = Callable[[list[str], AskOptions, Callable[[], bool]], list[bytes]]
@@ -83,7 +84,8 @@ class Batcher:
         self._jobs = 0
         self._questions = 0
         self._characters = 0
-        self._running = 0
+        self._running: list[int] = []  # The serial numbers of the batches under way.
+        self._serials = itertools.count(1)
         self._closed = False
         self._seconds_per_question = 0.0
         self._last_sample = 0.0
@@ -95,15 +97,22 @@ class Batcher:
     def full(self) -> bool:
         return self._questions >= self._max_queue
 
+    @property
+    def oldest_batch(self) -> int:
+        """Its serial number, or 0 if none is running."""
+        with self._changed:
+            return min(self._running, default=0)
+
     def admit(self, timeout: float | None) -> None:
         """Raises if a call should be refused. It's cheap, so call it before parsing the request."""
+        seconds_each = self._seconds_per_question / len(self._threads)
         if self.full:
-            raise overloaded("its queue is full")
+            raise Overloaded(backlog_seconds=self._questions * seconds_each)
         if timeout is not None:
             # Work that ends just after its deadline is wasted, and under overload all of it would.
             ahead = min(self._questions, self._jobs * self._batch_tokens / _TYPICAL_TOKENS)
-            if ahead * self._seconds_per_question / len(self._threads) > timeout / 2:
-                raise overloaded("this call would miss its deadline")
+            if (wait := ahead * seconds_each) > timeout / 2:
+                raise Overloaded("this call would miss its deadline", wait)
 
     def ask(self, question: str, options: AskOptions) -> asyncio.Future[bytes]:
         """Gives a serialized `Result`."""
@@ -118,7 +127,7 @@ class Batcher:
         # A batch may have questions of any length, so their number doesn't bound the memory.
         characters = sum(map(len, questions))
         if self._characters + characters > _MAX_QUEUED_CHARACTERS:
-            raise overloaded("its queue is full")
+            raise Overloaded
         self._characters += characters
         reply.add_done_callback(lambda _: self._release(characters))
         return self._enqueue(_Job(questions, False, reply), options)
@@ -144,7 +153,7 @@ class Batcher:
         return job.reply
 
     def _can_start(self) -> bool:
-        return self._questions >= (1 if self._running < 2 else self._fill)
+        return self._questions >= (1 if len(self._running) < 2 else self._fill)
 
     def _work(self) -> None:
         while True:
@@ -152,7 +161,7 @@ class Batcher:
                 self._changed.wait_for(lambda: self._can_start() or self._closed)
                 if self._closed:
                     return
-                self._running += 1
+                self._running.append(serial := next(self._serials))
                 options, shares = self._take()
                 if self._can_start():
                     self._changed.notify()
@@ -160,13 +169,13 @@ class Batcher:
             if shares:
                 self._run(options, shares)
             with self._changed:
-                self._running -= 1
+                self._running.remove(serial)
 
     def _take(self) -> tuple[AskOptions, list[_Share]]:
         options = next(iter(self._queues))
         queue = self._queues.pop(options)
         tokens = self._batch_tokens
-        idle = len(self._threads) - self._running
+        idle = len(self._threads) - len(self._running)
         room = max(self._fill, -(-self._questions // (idle + 1)))  # Leaves idle threads their part.
         shares = []
         while queue and tokens > 0 and room > 0:

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Literal, cast
 
 # "grpc" and "http" come with a client's socket, and "reload" with Triton's address.
-_Order = Literal["grpc", "http", "reload", "rebalance", "stop"]
+_Order = Literal["grpc", "http", "reload", "rebalance", "ping", "stop"]
 # "failed" comes with the reason. "reloaded" and "kept" are the two answers to "reload".
-_News = Literal["ready", "failed", "reloaded", "kept", "leaving"]
+# "pong" comes with the number of the oldest batch under way, or 0.
+_News = Literal["ready", "failed", "reloaded", "kept", "pong", "leaving"]
 Word = _Order | _News | Literal["gone"]
 Listener = Callable[[Word, str, socket.socket | None], None]
 

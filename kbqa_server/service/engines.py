@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Condition
 
 from kbqa_server.engine import Engine
+from kbqa_server.errors import UnavailableError
 from kbqa_server.options import AskOptions
-from kbqa_server.runtime.base import bind
+from kbqa_server.runtime.base import bind_model
 from kbqa_server.runtime.signature import LENGTHS, Signature
+from kbqa_server.service.logs import log
 from kbqa_server.service.settings import Settings
 
 _HARMLESS_QUESTION = "What is this?"
@@ -16,7 +18,7 @@ _HARMLESS_QUESTION = "What is this?"
 
 class Engines:
     def __init__(self, settings: Settings) -> None:
-        self._current = _open(settings)
+        self._current = _open(settings, needs_triton=False)
         self._users = Counter[Engine]()
         self._changed = Condition()
 
@@ -35,7 +37,7 @@ class Engines:
 
     def reload(self, settings: Settings) -> None:
         """Returns when the old engine has done its last call. On a failure, it stays."""
-        fresh = _open(settings)
+        fresh = _open(settings, needs_triton=True)
         with self._changed:
             old, self._current = self._current, fresh
             self._changed.wait_for(lambda: not self._users[old])
@@ -54,7 +56,7 @@ def works(engine: Engine, options: AskOptions) -> bool:
     return True
 
 
-def _open(settings: Settings) -> Engine:
+def _open(settings: Settings, needs_triton: bool) -> Engine:
     engine = Engine.open(
         settings.index,
         model=settings.model and settings.model.resolve(),  # A link may move while we read.
@@ -65,14 +67,21 @@ def _open(settings: Settings) -> Engine:
         corrections=settings.corrections,
         hidden=settings.hidden,
     )
-    try:
-        # Networks load on first use. No caller should wait for that, and by then the model's
-        # folder may hold another model.
-        model = engine.model
-        for name, network in bind(model.networks, model.weights, model.encoder).items():
-            engine.pipeline.runtime.run(name, Signature(network).example(1, LENGTHS[0]))
-        engine.answer_batch([*settings.examples, _HARMLESS_QUESTION], settings.defaults)
-    except BaseException:
-        engine.close()
-        raise
+    with ExitStack() as on_failure:
+        on_failure.enter_context(engine)
+        try:
+            _warm_up(engine, settings)
+        except UnavailableError as error:
+            if needs_triton or not settings.triton:
+                raise
+            log.warning("Not serving until Triton is: %s", error)
+        on_failure.pop_all()
     return engine
+
+
+def _warm_up(engine: Engine, settings: Settings) -> None:
+    """Networks load on first use. No caller should wait for that, and by then the model's folder
+    may hold another model."""
+    for name, network in bind_model(engine.model).items():
+        engine.pipeline.runtime.run(name, Signature(network).example(1, LENGTHS[0]))
+    engine.answer_batch([*settings.examples, _HARMLESS_QUESTION], settings.defaults)

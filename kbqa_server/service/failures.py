@@ -10,6 +10,13 @@ from kbqa_server.protocol import RpcError
 from kbqa_server.service.logs import log
 
 
+class Overloaded(RpcError):
+    def __init__(self, reason: str = "its queue is full", backlog_seconds: float = 0) -> None:
+        """`backlog_seconds` is the work that already waits, where that is known."""
+        super().__init__(StatusCode.RESOURCE_EXHAUSTED, f"The server is overloaded: {reason}.")
+        self.backlog_seconds = backlog_seconds
+
+
 def as_status(
     error: BaseException, otherwise: StatusCode = StatusCode.INVALID_ARGUMENT
 ) -> RpcError:
@@ -35,10 +42,6 @@ def log_fault(error: BaseException) -> None:
     frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
     log.error("Unexpected %s:\n%s", type(error).__name__, frames)
     log.debug("Its message: %r", str(error))
-
-
-def overloaded(reason: str) -> RpcError:
-    return RpcError(StatusCode.RESOURCE_EXHAUSTED, f"The server is overloaded: {reason}.")
 
 
 def unauthenticated() -> RpcError:

@@ -1,7 +1,6 @@
 """What an operator chooses for a server."""
 
 import hmac
-import ipaddress
 import os
 import ssl
 from dataclasses import dataclass, field
@@ -39,6 +38,7 @@ class Settings:
     batch_tokens: int | None = None
     max_queue: int = 1024  # Questions that may wait in each worker.
     drain_seconds: float = 30
+    hang_seconds: float = 60
 
     def __post_init__(self) -> None:
         if (self.tls_cert is None) != (self.tls_key is None):
@@ -84,10 +84,3 @@ class Settings:
                 f" in PEM form ({error.strerror})."
             ) from error
         return context
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")

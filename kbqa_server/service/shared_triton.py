@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 from dataclasses import replace
 
-from kbqa_server.errors import KbqaError
 from kbqa_server.service.settings import Settings
 
 
@@ -20,15 +19,10 @@ class SharedTriton:
         if settings.backend != "triton" or settings.triton:
             return settings
         from kbqa_server.model import Model
-        from kbqa_server.runtime.base import bind
+        from kbqa_server.runtime.base import bind_model
+        from kbqa_server.runtime.triton.server import triton_server
 
-        try:
-            from kbqa_server.runtime.triton.server import triton_server
-        except ImportError as error:
-            raise KbqaError("--backend triton needs kbqa-server's `triton` extra.") from error
-
-        model = Model.open(settings.model, settings.encoder)
-        networks = bind(model.networks, model.weights, model.encoder)
+        networks = bind_model(Model.open(settings.model, settings.encoder))
         keys = [network.key for network in networks.values()]
         if keys != self._serves:
             stack = ExitStack()

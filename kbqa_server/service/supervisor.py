@@ -6,31 +6,23 @@ port open while a worker is replaced, and keeps a second server from sharing the
 
 import asyncio
 import os
-import pickle
 import resource
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
-import threading
-import webbrowser
 from collections import deque
 from contextlib import ExitStack, closing, suppress
 
 from prometheus_client.multiprocess import mark_process_dead
 
 from kbqa_server.errors import KbqaError
-from kbqa_server.protocol import join_address
-from kbqa_server.service.control import Control, Word
+from kbqa_server.protocol import is_loopback
+from kbqa_server.service.control import Word
+from kbqa_server.service.listeners import announce, listen
 from kbqa_server.service.logs import log, start_logging
-from kbqa_server.service.settings import Settings, is_loopback
+from kbqa_server.service.settings import Settings
 from kbqa_server.service.shared_triton import SharedTriton
-
-# A worker leaves the terminal's signals to the supervisor, and finds its modules as that does.
-_WORKER = """import sys; sys.path[:] = sys.argv[2:]
-import signal as s; s.signal(s.SIGINT, s.SIG_IGN); s.signal(s.SIGHUP, s.SIG_IGN)
-from kbqa_server.service.worker import main; main(int(sys.argv[1]))"""
+from kbqa_server.service.worker_process import WorkerProcess
 
 
 def serve(settings: Settings, open_page: bool = False) -> None:
@@ -39,7 +31,7 @@ def serve(settings: Settings, open_page: bool = False) -> None:
     # What can be refused is refused now, before a model is loaded.
     settings.tls("h2")
     with ExitStack() as stack:
-        _listen(settings, stack)
+        listen(settings, stack)
     if not is_loopback(settings.host) and settings.token is None:
         log.warning("With no token, anyone who can reach %s can read the graph.", settings.host)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -51,69 +43,14 @@ def serve(settings: Settings, open_page: bool = False) -> None:
         asyncio.run(_Supervisor(triton, metrics_folder).run(open_page))
 
 
-def _listen(settings: Settings, stack: ExitStack) -> dict[Word, socket.socket]:
-    ports: dict[Word, int | None] = {"grpc": settings.port, "http": settings.http_port}
-    listeners = {}
-    for word, port in ports.items():
-        if port is None:
-            continue
-        try:
-            listener = socket.create_server(
-                (settings.host, port),
-                family=socket.AF_INET6 if ":" in settings.host else socket.AF_INET,
-                backlog=4096,
-                dualstack_ipv6=settings.host == "::",
-            )
-        except OSError as error:
-            reason = (error.strerror or "").partition(" (while")[0]
-            address = join_address(settings.host, port)
-            raise KbqaError(f"The server can't listen on {address}: {reason}.") from error
-        listener.setblocking(False)
-        listeners[word] = stack.enter_context(listener)
-    return listeners
-
-
-class _Worker:
-    def __init__(self, settings: Settings, metrics_folder: str) -> None:
-        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", _WORKER, str(theirs.fileno()), *sys.path],
-                stdin=subprocess.PIPE,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | {"PROMETHEUS_MULTIPROC_DIR": metrics_folder},
-            )
-        assert self.process.stdin is not None
-        with suppress(BrokenPipeError), self.process.stdin as pipe:
-            pickle.dump(settings, pipe)
-        self.control = Control(ours)
-        self.words = asyncio.Queue[tuple[Word, str]]()
-        self._reloads = asyncio.Queue[bool]()
-        self.control.listen(self._hear)
-
-    async def reload(self, triton: str) -> bool:
-        return self.control.send("reload", triton) and await self._reloads.get()
-
-    def _hear(self, word: Word, text: str, _: socket.socket | None) -> None:
-        if word in ("reloaded", "kept", "gone"):
-            self._reloads.put_nowait(word == "reloaded")
-        if word not in ("reloaded", "kept"):
-            self.words.put_nowait((word, text))
-
-    async def exited(self) -> int:
-        while self.process.poll() is None:
-            await asyncio.sleep(0.02)
-        return self.process.returncode
-
-
 class _Supervisor:
     def __init__(self, triton: SharedTriton, metrics_folder: str) -> None:
         self._triton = triton
         self._settings = triton.worker_settings()
         self._metrics_folder = metrics_folder
-        self._workers: set[_Worker] = set()
+        self._workers: set[WorkerProcess] = set()
         # The ready workers. Each port has its own turn, so that scrapes don't skew gRPC's.
-        self._turns: dict[Word, deque[_Worker]] = {"grpc": deque(), "http": deque()}
+        self._turns: dict[Word, deque[WorkerProcess]] = {"grpc": deque(), "http": deque()}
         self._any_ready = asyncio.Event()
         self._reload_wanted = asyncio.Event()
 
@@ -145,18 +82,20 @@ class _Supervisor:
             *(self._start() for _ in range(self._settings.worker_count - 1))
         )
         with ExitStack() as stack:
-            listeners = _listen(self._settings, stack)
-            self._announce(listeners, open_page)
+            listeners = listen(self._settings, stack)
+            threads = self._settings.threads_per_worker
+            log.info("Ready. Workers: %d. Threads in each: %d.", len(workers), threads)
+            announce(self._settings, listeners, open_page)
             await asyncio.gather(
                 *(self._deal(word, listener) for word, listener in listeners.items()),
                 *(self._keep_alive(worker) for worker in workers),
                 self._reload_when_wanted(),
             )
 
-    async def _start(self) -> _Worker:
-        worker = _Worker(self._settings, self._metrics_folder)
+    async def _start(self) -> WorkerProcess:
+        worker = WorkerProcess(self._settings, self._metrics_folder)
         self._workers.add(worker)
-        word, reason = await worker.words.get()
+        word, reason = await worker.news.get()
         if word != "ready":
             status = await self._bury(worker)
             raise KbqaError(reason or f"A worker exited with status {status} as it started.")
@@ -165,9 +104,9 @@ class _Supervisor:
         self._any_ready.set()
         return worker
 
-    async def _keep_alive(self, worker: _Worker) -> None:
+    async def _keep_alive(self, worker: WorkerProcess) -> None:
         while True:
-            await worker.words.get()  # "leaving" or "gone".
+            await worker.news.get()  # "leaving" or "gone".
             for turns in self._turns.values():
                 turns.remove(worker)
             if not self._turns["grpc"]:
@@ -182,7 +121,7 @@ class _Supervisor:
             for other in self._workers - {worker}:
                 other.control.send("rebalance")
 
-    async def _start_until_ready(self) -> _Worker:
+    async def _start_until_ready(self) -> WorkerProcess:
         pause = 0.5
         while True:
             try:
@@ -205,7 +144,7 @@ class _Supervisor:
                 await asyncio.to_thread(self._triton.retire)
                 log.info("Reloaded.")
 
-    async def _bury(self, worker: _Worker) -> int:
+    async def _bury(self, worker: WorkerProcess) -> int:
         status = await worker.exited()
         self._workers.discard(worker)
         mark_process_dead(worker.process.pid, self._metrics_folder)  # type: ignore[no-untyped-call]
@@ -226,26 +165,11 @@ class _Supervisor:
                     if not turns:
                         continue
                     turns.rotate(-1)
+                    if turns[-1].stalled and not all(worker.stalled for worker in turns):
+                        continue
                     if turns[-1].control.send(word, client=client):
                         break
                     await asyncio.sleep(0.001)  # That worker is behind, or has just died.
-
-    def _announce(self, listeners: dict[Word, socket.socket], open_page: bool) -> None:
-        settings = self._settings
-        addresses = {
-            word: join_address(*listener.getsockname()[:2]) for word, listener in listeners.items()
-        }
-        log.info(
-            "Ready. Workers: %d. Threads in each: %d.",
-            settings.worker_count,
-            settings.threads_per_worker,
-        )
-        print(f"Serving gRPC on {addresses['grpc']}", flush=True)
-        if "http" in addresses:
-            url = f"{'https' if settings.tls_cert else 'http'}://{addresses['http']}/"
-            print(f"Serving the page and JSON on {url}", flush=True)
-            if open_page:  # A browser in a terminal returns only when it is closed.
-                threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     def _kill_all(self) -> None:
         for worker in self._workers:

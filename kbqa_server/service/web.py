@@ -17,13 +17,13 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from kbqa_server._proto import kbqa_pb2 as pb
 from kbqa_server.errors import KbqaError
-from kbqa_server.protocol import MAX_REQUEST_BYTES, RpcError
+from kbqa_server.protocol import MAX_REQUEST_BYTES, RpcError, is_loopback
 from kbqa_server.result import Links, Neighbourhood, Result
 from kbqa_server.service import metrics
 from kbqa_server.service.api import Api
 from kbqa_server.service.failures import as_status, unauthenticated
 from kbqa_server.service.health import Health
-from kbqa_server.service.settings import Settings, is_loopback
+from kbqa_server.service.settings import Settings
 
 _HTTP_STATUS = {
     StatusCode.INVALID_ARGUMENT: 400,

@@ -74,7 +74,7 @@ class _Worker:
         await self._web.setup()
         self._loop.add_signal_handler(signal.SIGTERM, self._stop.set)
         self._control.listen(self._obey)
-        self._health.set(True)
+        self._health.set(self._engine_ready())
         self._spawn(self._follow_health())
         metrics.worker_starts.inc()
         gc.freeze()  # A full collection would otherwise walk every module, and show in p99.
@@ -95,6 +95,8 @@ class _Worker:
             self._spawn(self._adopt(client, protocol, word))
         elif word == "reload":
             self._spawn(self._reload(text or None))
+        elif word == "ping":
+            self._control.send("pong", str(self._api.batcher.oldest_batch))
         elif word == "rebalance":
             self._rpc.ask_clients_to_reconnect()
         elif word in ("stop", "gone"):
@@ -132,6 +134,8 @@ class _Worker:
             if ready != self._health.serving and not self._stop.is_set():
                 log.warning("The backend is back." if ready else "The backend is unavailable.")
                 self._health.set(ready)
+            if not ready and not self._settings.triton:
+                self._stop.set()  # A fault on the GPU lasts as long as the process does.
             await asyncio.sleep(_HEALTH_SECONDS)
 
     def _engine_ready(self) -> bool:

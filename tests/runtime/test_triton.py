@@ -1,13 +1,16 @@
 """Runs NVIDIA's real server, on the CPU."""
 
+import os
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import grpc
+import numpy as np
 import psutil
 import pytest
 from google.protobuf import text_format
@@ -16,6 +19,7 @@ from tritonclient.grpc import model_config_pb2, service_pb2, service_pb2_grpc
 from kbqa_server.errors import KbqaError, UnavailableError
 from kbqa_server.runtime.triton.repository import write_native_repository
 from kbqa_server.runtime.triton.server import triton_server
+from kbqa_server.runtime.triton.tickets import Offer
 
 
 def server_at(address):
@@ -38,33 +42,95 @@ def address(tiny):
         yield address
 
 
+def connected(tiny, addresses):
+    with closing(tiny.open("triton", triton=addresses)) as runtime:
+        eventually(runtime.ready)
+        yield runtime
+
+
 @pytest.fixture
 def runtime(tiny, address):
-    runtime = tiny.open("triton", triton=address)
-    eventually(runtime.ready)
-    yield runtime
-    runtime.close()
+    yield from connected(tiny, address)
+
+
+@pytest.fixture(params=["by ticket", "over gRPC"])
+def either(request, tiny, address):
+    """A pool always gets the tensors themselves."""
+    yield from connected(tiny, address if request.param == "by ticket" else f"{address},{address}")
+
+
+@pytest.fixture
+def stub(address):
+    with grpc.insecure_channel(address) as channel:
+        yield service_pb2_grpc.GRPCInferenceServiceStub(channel)
+
+
+def counts(stub, network):
+    """The calls that Triton has taken, their rows, and how often it ran the network."""
+    (stats,) = stub.ModelStatistics(
+        service_pb2.ModelStatisticsRequest(name=network.key)
+    ).model_stats
+    return np.array(
+        [stats.inference_stats.success.count, stats.inference_count, stats.execution_count]
+    )
+
+
+def offers(process):
+    return {it.path for it in process.memory_maps() if "memfd:kbqa-" in it.path}
 
 
 @pytest.mark.parametrize("network", ["reader", "pooler"])
 @pytest.mark.parametrize("lengths", [[1], [16, 3], [2, 41, 7], [3] * 1100])
-def test_equals_pytorch(tiny, runtime, network, lengths):
+def test_equals_pytorch(tiny, either, network, lengths):
     inputs = tiny.inputs(network, lengths)
-    tiny.check(network, inputs, runtime.run(network, inputs), tolerance=0.2)
+    tiny.check(network, inputs, either.run(network, inputs), tolerance=0.2)
 
 
-def test_concurrent_calls_are_batched_and_kept_apart(tiny, runtime, address):
+def test_concurrent_calls_are_batched_and_kept_apart(tiny, either, stub):
     batches = [tiny.inputs("reader", [it % 20 + 1] * (it % 3 + 1), seed=it) for it in range(200)]
+    before = counts(stub, tiny.networks["reader"])
     with ThreadPoolExecutor(16) as pool:
-        results = list(pool.map(lambda inputs: runtime.run("reader", inputs), batches))
+        results = list(pool.map(lambda inputs: either.run("reader", inputs), batches))
     for inputs, outputs in zip(batches, results, strict=True):
         tiny.check("reader", inputs, outputs, tolerance=0.2)
-    with grpc.insecure_channel(address) as channel:
-        request = service_pb2.ModelStatisticsRequest(name=tiny.networks["reader"].key)
-        (stats,) = (
-            service_pb2_grpc.GRPCInferenceServiceStub(channel).ModelStatistics(request).model_stats
-        )
-    assert stats.execution_count < stats.inference_stats.success.count
+    calls, _, runs = counts(stub, tiny.networks["reader"]) - before
+    assert runs < calls
+
+
+def test_a_local_call_of_any_size_sends_one_ticket(tiny, runtime, stub):
+    before = counts(stub, tiny.networks["pooler"])
+    for lengths in ([3, 4], [500] * 2500):  # The second outgrows the memory of the first.
+        inputs = tiny.inputs("pooler", lengths)
+        tiny.check("pooler", inputs, runtime.run("pooler", inputs))
+    eventually(lambda: list(counts(stub, tiny.networks["pooler"]) - before) == [2, 2, 2])
+
+
+def test_memory_that_a_caller_gives_up_is_let_go(tiny, address):
+    for _ in range(5):
+        with closing(tiny.open("triton", triton=address)) as runtime:
+            runtime.run("pooler", tiny.inputs("pooler", [3]))
+    assert not offers(psutil.Process())
+    assert min(len(offers(it)) for it in server_at(address).children() if offers(it)) == 1
+
+
+def test_a_ticket_for_another_file_is_refused_and_the_call_goes_over_grpc(
+    tiny, runtime, stub, tmp_path, monkeypatch
+):
+    inputs, other = tiny.inputs("pooler", [3, 4, 5]), tmp_path / "other"
+    other.write_bytes(bytes(4096))
+    before = counts(stub, tiny.networks["pooler"])
+    with other.open("r+b") as file:
+        monkeypatch.setattr(Offer, "ticket", lambda *_: [os.getpid(), file.fileno(), 1, 3, 5])
+        tiny.check("pooler", inputs, runtime.run("pooler", inputs))
+    assert other.read_bytes() == bytes(4096)
+    eventually(lambda: (counts(stub, tiny.networks["pooler"]) - before)[1] >= 3)
+
+
+def test_calls_leave_nothing_in_the_log(tiny, either, address):
+    log = Path(next(it for it in server_at(address).parent().cmdline() if "kbqa-triton-" in it))
+    size = (log / "log").stat().st_size
+    either.run("reader", tiny.inputs("reader", [5]))
+    assert (log / "log").stat().st_size == size
 
 
 def test_it_listens_on_loopback_only(address):
@@ -90,22 +156,12 @@ def test_service_resumes_after_the_server_dies(tiny, runtime, address):
     tiny.check("pooler", inputs, runtime.run("pooler", inputs))
 
 
-def test_a_pool_loses_no_call_when_one_server_is_killed(tiny, runtime, address):
-    small = replace(tiny, graphs={"pooler": tiny.graphs["pooler"]})
-    inputs = tiny.inputs("pooler", [9] * 50)
-    with triton_server(small.networks, instances=1) as second:
-        pool = small.open("triton", triton=f"{address},{second}")
-
-        def call(number):
-            if number == 100:
-                server_at(second).kill()
-            return pool.run("pooler", inputs)
-
-        with ThreadPoolExecutor(4) as threads:
-            results = list(threads.map(call, range(200)))
-        pool.close()
-    for outputs in results:
-        tiny.check("pooler", inputs, outputs)
+def test_the_server_is_restarted_when_a_models_process_dies(tiny, runtime, address):
+    old, inputs = server_at(address), tiny.inputs("pooler", [5])
+    old.children()[0].kill()
+    eventually(lambda: not old.is_running())
+    eventually(runtime.ready)
+    tiny.check("pooler", inputs, runtime.run("pooler", inputs))
 
 
 def test_nothing_outlives_a_killed_parent(tiny):

@@ -116,6 +116,17 @@ def test_beyond_two_running_batches_only_a_filled_one_starts(films_engine):
     assert sizes == [1, 1, 5, 4]
 
 
+def test_a_batch_that_does_not_end_stays_the_oldest(behind_a_running_batch):
+    def queue(batcher):
+        batchers.append(batcher)
+        assert batcher.oldest_batch == 1
+        return [batcher.ask(QUESTION, FAST)]
+
+    batchers = []
+    behind_a_running_batch(queue)
+    assert batchers[0].oldest_batch == 0
+
+
 def test_a_fault_fails_only_its_question(behind_a_running_batch, caplog):
     questions = [QUESTION, QUESTION, "trips a fault", QUESTION]
     replies, _ = behind_a_running_batch(lambda b: [b.ask(q, FAST) for q in questions])

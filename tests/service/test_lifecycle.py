@@ -100,17 +100,22 @@ def test_overload_is_refused_and_sigterm_drains(films_index):
             impatient.ask(QUESTION)
 
 
-def test_a_dead_worker_is_replaced_and_gets_its_share(films_index):
-    with Server(films_index, "--workers=2") as server, server.client() as client:
+def test_dead_and_hung_workers_are_replaced_and_get_their_share(films_index):
+    options = ["--workers=2", "--hang-seconds=3"]
+    with Server(films_index, *options) as server, server.client() as client:
         with Traffic(client) as traffic:
-            dead, survivor = server.workers
+            dead, hung = server.workers
             dead.kill()
             eventually(lambda: "is ready" in server.log)
             traffic.goes_on()
+            hung.suspend()
+            eventually(lambda: server.log.count("is ready") == 2)
+            traffic.goes_on()
         assert traffic.failures == []
+        assert server.log.count("has hung") == 1 and f"{hung.pid} has hung" in server.log
         pids = {worker.pid for worker in server.workers}
-        assert len(pids) == 2 and survivor.pid in pids and dead.pid not in pids
-        assert {int(client.info()["worker_pid"]) for _ in range(8)} == pids
+        assert len(pids) == 2 and not pids & {dead.pid, hung.pid}
+        eventually(lambda: {int(client.info()["worker_pid"]) for _ in range(8)} == pids)
         assert server.metric("kbqa_ready_workers") == 2
 
 

@@ -13,6 +13,7 @@ from tritonclient.utils import np_to_triton_dtype
 from kbqa_server.runtime.base import Network
 from kbqa_server.runtime.lowering_gpu import TensorRtLowering
 from kbqa_server.runtime.signature import LENGTHS, ROWS, Signature, Spec
+from kbqa_server.runtime.triton.tickets import TICKET, ticket_size
 
 # A native plan has one profile for every length, so it takes fewer rows.
 _NATIVE_ROWS = 128
@@ -35,6 +36,12 @@ def write_python_repository(
         source = f"import sys\nsys.path[:0] = {list(python_path)!a}\n{source}"
     for network in networks:
         config = _config(network, "python", ROWS[-1])
+        # A call has either the network's inputs or a ticket for them.
+        config.input.add(
+            name=TICKET, data_type="TYPE_INT64", dims=[ticket_size(Signature(network))]
+        )
+        for tensor in config.input:
+            tensor.optional = True
         # The model picks its own device, and Triton need not move tensors to it.
         config.instance_group.add(count=instances, kind="KIND_CPU")
         encoder = network.encoder

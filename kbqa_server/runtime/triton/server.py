@@ -100,6 +100,9 @@ def _environment(home: Path) -> dict[str, str]:
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
         "PYTHONHOME": sys.base_prefix,
         "OPENBLAS_NUM_THREADS": "1",
+        # glibc would return each batch's buffers to the kernel, and fault them in again.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     }
 
 

@@ -37,8 +37,12 @@ def _run_once(folder: Path, command: list[str], stop: threading.Event) -> None:
             command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         )
     try:
-        while server.poll() is None and not stop.wait(0.1):
-            pass
+        dead: set[str] = set()
+        while server.poll() is None and not stop.wait(0.25):
+            # Triton never replaces a model's process, and still reports the model as ready.
+            earlier, dead = dead, _dead_children(server.pid)
+            if earlier & dead:
+                break
         server.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             server.wait(10)
@@ -50,6 +54,16 @@ def _run_once(folder: Path, command: list[str], stop: threading.Event) -> None:
         for region in Path("/dev/shm").glob(f"{folder.name}*"):
             region.unlink(missing_ok=True)
     (folder / "exited").touch()
+
+
+def _dead_children(parent: int) -> set[str]:
+    dead = set()
+    with contextlib.suppress(OSError):  # Threads and children come and go.
+        for children in Path(f"/proc/{parent}/task").glob("*/children"):
+            for child in children.read_text().split():
+                if "\nState:\tZ" in Path(f"/proc/{child}/status").read_text():
+                    dead.add(child)
+    return dead
 
 
 if __name__ == "__main__":
