@@ -39,7 +39,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--rate", type=float, default=20_000, help="of the open-loop load tests")
     parser.add_argument("--workers", type=int, help="the server's, else its default")
     parser.add_argument("--instances", type=int, help="Triton's for each network, else its default")
-    parser.add_argument("--timeout", type=float, default=90, help="seconds for each part")
+    parser.add_argument("--timeout", type=float, default=180, help="seconds for each part")
     parser.add_argument("--out", type=Path, help="also write the figures here, as JSON")
     parser.add_argument("--part", nargs=2, help=argparse.SUPPRESS)
     parser.add_argument("--work", type=Path, help=argparse.SUPPRESS)
@@ -111,6 +111,9 @@ def report(figures: dict[str, Any]) -> None:
             continue
         print(f"gRPC, {title}: same answers {found['same_answers']}")
         for load, run in found["loads"].items():
+            if "best_rate" in run:
+                print(f"  {load:<44}{run['best_rate'] or 0:8,.0f} a second with p99 in that limit")
+                continue
             p50, p99 = (run["latency_ms"].get(it) for it in ("p50", "p99"))
             line = f"{run['throughput']:8,.0f} a second, p50 {p50} ms, p99 {p99} ms"
             print(f"  {load:<44}{line} {run['errors'] or ''}")

@@ -21,6 +21,7 @@ from kbqa_server.engine import Engine
 from kbqa_server.errors import KbqaError
 from kbqa_server.model import Model
 from kbqa_server.options import AskOptions
+from kbqa_server.pairs import read_lines
 from kbqa_server.runtime import Runtime, Tensors
 from kbqa_server.runtime.base import Network, bind_model
 from kbqa_server.runtime.devices import open_local
@@ -130,6 +131,7 @@ def serve(options: Namespace, backend: str, *more: str) -> dict[str, Any]:
         "--concurrency=48 --batch=16",
         f"--rate={options.rate:g} --batch=16",
         f"--rate={options.rate:g}",
+        "--sweep=50 --batch=16",
     ]
     runs = {}
     command = [*kbqa, "serve", f"--port={port}", f"--backend={backend}", *flags, *more]
@@ -142,9 +144,9 @@ def serve(options: Namespace, backend: str, *more: str) -> dict[str, Any]:
             same = _same_answers(options, client)
             for load in loads:
                 common = [f"--file={options.file}", f"--seconds={options.seconds}", "--json"]
-                printed = subprocess.check_output(
-                    [*kbqa, "loadtest", address, *common, *load.split()]
-                )
+                tester = [*kbqa, "loadtest", address, *common, *load.split()]
+                # It reports, and then fails, if no call succeeded. The other loads still count.
+                printed = subprocess.run(tester, stdout=subprocess.PIPE).stdout
                 runs[load] = json.loads(printed)
                 print(load, printed.decode(), end="", flush=True)
         finally:
@@ -169,7 +171,7 @@ def _engine(options: Namespace, backend: str) -> Engine:
 
 
 def _questions(options: Namespace) -> list[str]:
-    return list(dict.fromkeys(filter(None, options.file.read_text("utf-8-sig").splitlines())))
+    return list(dict.fromkeys(line for _, line in read_lines(options.file)))
 
 
 def _reference(options: Namespace) -> Any:

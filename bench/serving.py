@@ -4,12 +4,11 @@
     python bench/serving.py overload INDEX QUESTIONS [--seconds 600 --one-core]
     python bench/serving.py capacity INDEX QUESTIONS [--backend triton]
 
-QUESTIONS has one question a line, or is JSON lines with a "question". Nothing caches results.
+QUESTIONS has one question a line, or is a .jsonl file of pairs. Nothing caches results.
 """
 
 import argparse
 import asyncio
-import json
 import os
 import subprocess
 import sys
@@ -28,6 +27,7 @@ import psutil
 
 from kbqa_server import Engine, Result, loadtest
 from kbqa_server.client import AsyncClient, Client
+from kbqa_server.pairs import read_lines, read_pairs
 
 CALLERS = 128
 
@@ -202,6 +202,7 @@ def main() -> None:
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("index", type=Path)
     parser.add_argument("questions", type=Path)
+    parser.add_argument("--most", type=int, default=3000, help="how many of the questions to use")
     parser.add_argument("--mode", default="balanced")
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--workers", type=int)
@@ -209,10 +210,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--one-core", action="store_true")
     arguments = parser.parse_args()
-    lines = [line for line in arguments.questions.read_text("utf-8").split("\n") if line]
     if arguments.questions.suffix == ".jsonl":
-        lines = [json.loads(line)["question"] for line in lines]
-    benchmarks[arguments.benchmark](arguments, list(dict.fromkeys(lines)))
+        lines = [pair.question for pair in read_pairs(arguments.questions)]
+    else:
+        lines = [line for _, line in read_lines(arguments.questions)]
+    benchmarks[arguments.benchmark](arguments, list(dict.fromkeys(lines))[: arguments.most])
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--deadline-ms", type=float, default=50)
     arguments = parser.parse_args()
-    lines = arguments.documents.read_bytes().splitlines()
+    lines = filter(bytes.strip, arguments.documents.read_bytes().splitlines())
     with (
         closing(Documents(map(json.loads, lines))) as documents,
         Engine.open(arguments.index) as engine,

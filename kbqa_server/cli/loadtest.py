@@ -91,7 +91,9 @@ def command(
 
         draw(found, plot)
     if not any(run.statuses for run in runs):
-        raise KbqaError("No call succeeded.")
+        if any(run.errors for run in runs):
+            raise KbqaError("No call succeeded.")
+        raise KbqaError("No call began while it was measuring: give more --seconds.")
 
 
 def _check_plot(path: Path) -> None:

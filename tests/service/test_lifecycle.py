@@ -22,7 +22,7 @@ from running import (
     write_graph,
 )
 
-from kbqa_server import KbqaError, build_index
+from kbqa_server import KbqaError, build_index, loadtest
 from kbqa_server._proto import kbqa_pb2 as pb
 from kbqa_server.client import Client, OverloadedError, ServerUnavailableError
 from kbqa_server.protocol import SERVICE, split_address
@@ -77,6 +77,13 @@ def test_overload_is_refused_and_sigterm_drains(films_index):
             impatient.ask(QUESTION)
         batch.cancel()
         assert patient.ask(QUESTION).status == "answered"
+
+        slow = QUESTION + " and so on" * 20
+        flood = loadtest.Load([server.address], [slow], 5000, seconds=0.5, warmup=0, processes=1)
+        report = loadtest.run(flood)
+        assert report.statuses and list(report.errors) == ["RESOURCE_EXHAUSTED"]
+        refused = server.metric("kbqa_calls_total", method="Ask", code="RESOURCE_EXHAUSTED")
+        assert refused > report.errors["RESOURCE_EXHAUSTED"]
 
         with server.client(retries=1) as bulk:  # Its own chunks fill so small a queue.
             assert len(bulk.ask_many([QUESTION] * 300)) == 300

@@ -27,8 +27,9 @@ _SERVICE = {
                 "initialBackoff": "0.005s",
                 "maxBackoff": "0.05s",
                 "backoffMultiplier": 3,
-                # A server that is shutting down cancels calls, and unloads its models.
-                "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "NOT_FOUND"],
+                # A server that is shutting down cancels calls, and unloads its models. One whose
+                # model's process has died says INTERNAL.
+                "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "NOT_FOUND", "INTERNAL"],
             },
         }
     ],

@@ -1,6 +1,7 @@
 """Calls a Triton on this machine by ticket. Each call runs wholly on its caller's thread."""
 
 import logging
+import os
 import socket
 import struct
 from collections import deque
@@ -59,7 +60,7 @@ class LocalCalls:
     def __init__(self, server: tuple[str, int], timeout: float) -> None:
         self._server, self._timeout = server, timeout
         self._idle: deque[_Line] = deque()
-        self._refused = False
+        self._refused = not hasattr(os, "memfd_create")  # Some portable Pythons lack it.
 
     def run(self, model: str, signature: Signature, inputs: Tensors) -> Tensors | None:
         """None if the call must go the ordinary way, which retries and names the cause.
