@@ -8,8 +8,6 @@
 namespace kbqa {
 namespace {
 
-bool is_ascii_letter(char32_t code_point) { return code_point >= 'a' && code_point <= 'z'; }
-
 // Nothing for a space or a punctuation mark.
 std::optional<Token::Type> type_of(char32_t code_point) {
   if (code_point < 0x80) {

@@ -9,13 +9,6 @@ namespace {
 
 using std::string;
 
-bool has_han(std::string_view text) {
-  for (size_t at = 0; at < text.size();) {
-    if (is_han(next_code_point(text, at))) return true;
-  }
-  return false;
-}
-
 class Painter {
  public:
   Painter(const Graph& graph, Language language, v1::Diagram& out)

@@ -89,13 +89,6 @@ bool is_cvt(const Graph& graph, NodeId node, const Edges& edges) {
   return graph.kind(node) != NodeKind::kLiteral && is_declared_cvt(graph, node, edges);
 }
 
-bool has_han(std::string_view text) {
-  for (size_t at = 0; at < text.size();) {
-    if (is_han(next_code_point(text, at))) return true;
-  }
-  return false;
-}
-
 // How well a label suits a reader of the language. Lower is better.
 int misfit(std::string_view key, Language language) {
   std::string_view tag = term::language(key);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -16,8 +14,6 @@ struct Cursor {
   std::string_view text;
   size_t at = 0;
 
-  static bool is_letter(char byte) { return byte >= 'a' && byte <= 'z'; }
-
   std::string_view before() const { return text.substr(0, at); }
   std::string_view rest() const { return text.substr(at); }
   char peek(size_t ahead = 0) const { return at + ahead < text.size() ? text[at + ahead] : '\0'; }
@@ -25,7 +21,7 @@ struct Cursor {
   // A word is taken only whole.
   bool take(std::string_view wanted) {
     if (peek() != wanted[0] || !rest().starts_with(wanted) ||
-        (is_letter(wanted.back()) && is_letter(peek(wanted.size())))) {
+        (is_ascii_letter(wanted.back()) && is_ascii_letter(peek(wanted.size())))) {
       return false;
     }
     at += wanted.size();
@@ -55,12 +51,5 @@ struct Cursor {
 
   bool take_ordinal_ending() { return take("st") || take("nd") || take("rd") || take("th"); }
 };
-
-// Whether `text` has the same first three bytes as one of `words`.
-inline bool shares_start(std::string_view text, std::span<const std::string_view> words) {
-  return text.size() >= 3 && std::ranges::any_of(words, [&](std::string_view word) {
-           return std::memcmp(word.data(), text.data(), 3) == 0;
-         });
-}
 
 }  // namespace kbqa

@@ -1,6 +1,7 @@
 #include "kbqa/text/dates.h"
 
 #include "kbqa/text/numerals.h"
+#include "kbqa/text/short_words.h"
 
 namespace kbqa {
 namespace {
@@ -149,6 +150,12 @@ Quantity year_quantity(int year) {
   return quantity;
 }
 
+bool may_start_date(std::string_view word) {
+  static constexpr auto kWords =
+      ShortWords(kMonths) + ShortWords("jan feb mar apr jun jul aug sep sept oct nov dec ");
+  return kWords.contains(word);
+}
+
 std::optional<Quantity> take_date(Cursor& cursor) {
   for (const auto read :
        {written_date, year_first, year_last, chinese_date, chinese_era, english_era}) {
@@ -157,7 +164,7 @@ std::optional<Quantity> take_date(Cursor& cursor) {
       cursor = next;
       return reading;
     }
-    if (Cursor::is_letter(cursor.peek())) break;  // Only the first form starts with a word.
+    if (is_ascii_letter(cursor.peek())) break;  // Only the first form starts with a word.
   }
   return std::nullopt;
 }

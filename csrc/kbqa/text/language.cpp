@@ -2,60 +2,29 @@
 
 #include <algorithm>
 
+#include "kbqa/text/short_words.h"
+
 namespace kbqa {
 namespace {
-
-constexpr uint64_t packed(std::string_view word) {
-  uint64_t bytes = 0;
-  for (const char byte : word) bytes = bytes << 8 | uint8_t(byte);
-  return bytes;
-}
-
-// A hash set of words of up to eight bytes, filled by the compiler: every word is looked up.
-class ShortWords {
- public:
-  // `words` has a space after each.
-  constexpr explicit ShortWords(std::string_view words) {
-    for (size_t end; (end = words.find(' ')) != words.npos; words.remove_prefix(end + 1)) {
-      slots_[slot(packed(words.substr(0, end)))] = packed(words.substr(0, end));
-    }
-  }
-
-  bool contains(std::string_view word) const {
-    return word.size() <= 8 && slots_[slot(packed(word))] != 0;
-  }
-
- private:
-  constexpr uint8_t slot(uint64_t word) const {
-    uint8_t at = word * 0x9E3779B97F4A7C15 >> 56;
-    while (slots_[at] != 0 && slots_[at] != word) ++at;
-    return at;
-  }
-
-  uint64_t slots_[256] = {};
-};
 
 constexpr ShortWords kOpeners(
     "what whats who whom whose which when where why how is are was were do does did has have can "
     "list name show tell give find ");
-constexpr ShortWords kOtherFunctionWords(
-    "a about after all also am an and any as at be been before being by could during each for from "
-    "had he her him his i if in into it its many me most much my no not of on or other our s same "
-    "she should so some than that the their them there these they this those to too us we will "
-    "with would you your ");
 constexpr ShortWords kChineseInterrogatives("谁 什 哪 吗 呢 啥 怎 几 ");
 constexpr ShortWords kChineseConnectives("的 是 有 在 和 ");
-constexpr ShortWords kOtherFunctionCharacters("么 啊 呀 吧 了 与 这 那 个 些 你 我 请 ");
-
-bool is_letter(char32_t code_point) { return code_point >= 'a' && code_point <= 'z'; }
+constexpr ShortWords kFunctionWords =
+    kOpeners + kChineseInterrogatives + kChineseConnectives +
+    ShortWords(
+        "a about after all also am an and any as at be been before being by could during each for "
+        "from had he her him his i if in into it its many me most much my no not of on or other "
+        "our "
+        "s same she should so some than that the their them there these they this those to too us "
+        "we will with would you your 么 啊 呀 吧 了 与 这 那 个 些 你 我 请 ");
 
 }  // namespace
 
 bool is_function_word(std::string_view word) {
-  if (word.empty() || uint8_t(word[0]) < 0x80)
-    return kOtherFunctionWords.contains(word) || kOpeners.contains(word);
-  return kChineseInterrogatives.contains(word) || kChineseConnectives.contains(word) ||
-         kOtherFunctionCharacters.contains(word);
+  return word.size() < 8 && kFunctionWords.contains(word);
 }
 
 // Weighs the grammar of each language and not its share of the text, since a long name in the
@@ -65,19 +34,15 @@ Language detect_language(const Text& text) {
   if (std::ranges::all_of(folded, [](char byte) { return uint8_t(byte) < 0xE3; })) {
     return Language::kEnglish;
   }
-  if (std::ranges::none_of(folded, is_letter)) {
-    for (size_t at = 0; at < folded.size();) {
-      if (is_han(next_code_point(folded, at))) return Language::kChinese;
-    }
-  }
+  if (!has_han(folded)) return Language::kEnglish;
+  if (std::ranges::none_of(folded, is_ascii_letter)) return Language::kChinese;
   int english = 0, chinese = 0, lowercase_words = 0;
-  bool has_han = false, has_words = false, in_title = false, asks = false;
+  bool has_words = false, in_title = false, asks = false;
   char32_t previous = ' ';
   for (size_t at = 0; at < folded.size();) {
     const size_t begin = at;
     const char32_t code_point = next_code_point(folded, at);
     if (code_point == U'《' || code_point == U'》') in_title = code_point == U'《';
-    has_han |= is_han(code_point);
     if (is_han(code_point) && !in_title) {
       const std::string_view character = folded.substr(begin, at - begin);
       asks |=
@@ -86,8 +51,8 @@ Language detect_language(const Text& text) {
       const bool joined = previous != ' ' && previous != '"' && !is_han(previous);
       if (joined) chinese += 2;
       if (kChineseConnectives.contains(character)) chinese += joined ? 4 : 1;
-    } else if (is_letter(code_point) && !in_title) {
-      while (at < folded.size() && is_letter(folded[at])) ++at;
+    } else if (is_ascii_letter(code_point) && !in_title) {
+      while (at < folded.size() && is_ascii_letter(folded[at])) ++at;
       const std::string_view word = folded.substr(begin, at - begin);
       has_words = true;
       if (is_han(previous)) chinese += 2;
@@ -98,7 +63,7 @@ Language detect_language(const Text& text) {
   }
   english += std::min(lowercase_words, 4);
   chinese += 1 + 3 * asks;
-  return has_han && (!has_words || chinese > english) ? Language::kChinese : Language::kEnglish;
+  return !has_words || chinese > english ? Language::kChinese : Language::kEnglish;
 }
 
 }  // namespace kbqa

@@ -18,6 +18,9 @@ bool within(char32_t code_point, char32_t first, char32_t last) {
   return code_point >= first && code_point <= last;
 }
 
+// Control characters count as spaces.
+bool is_ascii_space(uint8_t byte) { return byte <= ' ' || byte == 0x7F; }
+
 // Accents and vowel points, which people leave out. Other marks make another letter, as in kana
 // and the Indic scripts, and U+0338 turns = into ≠.
 bool is_optional_mark(char32_t mark) {
@@ -62,23 +65,49 @@ class Folder {
   void run(std::string_view typed) {
     resize(typed.size() + 4);
     const auto* bytes = reinterpret_cast<const uint8_t*>(typed.data());
-    for (size_t at = 0; at < typed.size(); ++source_.begin) {
-      source_.end = source_.begin + 1;
-      if (const uint8_t byte = bytes[at]; byte < 0x80) {
-        capital_ = within(byte, 'A', 'Z');
-        put_ascii(capital_ ? byte + ('a' - 'A') : byte);
-        ++at;
+    for (size_t at = 0; at < typed.size();) {
+      if (bytes[at] < 0x80) {
+        const size_t count = put_ascii_run(typed.substr(at));
+        at += count;
+        source_.begin += count;
         continue;
       }
+      source_.end = source_.begin + 1;
       int32_t code_point = 0;
       const auto length = utf8proc_iterate(bytes + at, typed.size() - at, &code_point);
       at += length > 0 ? length : 1;
       fold(length > 0 ? code_point : 0xFFFD);
+      ++source_.begin;
     }
     resize(size_ - (size_ > 0 && folded_[size_ - 1] == ' '));
   }
 
  private:
+  // Folds the ASCII that `typed` starts with, and returns its length. The state is in local
+  // variables, since any byte that is written might alias a member.
+  size_t put_ascii_run(std::string_view typed) {
+    if (size_ + typed.size() > folded_.size()) resize(2 * size_ + typed.size());
+    char* const out = folded_.data();
+    Span* const origin = kOffsets ? text_->origin.data() : nullptr;
+    size_t size = size_;
+    uint32_t source = source_.begin;
+    bool after_space = size == 0 || out[size - 1] == ' ';
+    for (const uint8_t byte : typed) {
+      if (byte >= 0x80) break;
+      const bool is_capital = within(byte, 'A', 'Z'), is_space = is_ascii_space(byte);
+      out[size] = is_space ? ' ' : byte + is_capital * ('a' - 'A');
+      if constexpr (kOffsets) {
+        origin[size] = {source, source + 1};
+        if (is_capital) text_->capital[size] = true;
+      }
+      size += !(is_space && after_space);
+      after_space = is_space;
+      ++source;
+    }
+    size_ = size;
+    return source - source_.begin;
+  }
+
   void fold(char32_t code_point) {
     capital_ = false;
     if (within(code_point, kFirstHan, kLastHan)) return put(code_point);
@@ -144,7 +173,7 @@ class Folder {
   }
 
   void put_ascii(uint8_t byte) {
-    if (byte > ' ' && byte != 0x7F) return put(byte);
+    if (!is_ascii_space(byte)) return put(byte);
     if (size_ > 0 && folded_[size_ - 1] != ' ') put(' ');
   }
 
@@ -200,7 +229,6 @@ std::string Text::typed_text(Span span) const {
 
 Text normalize(std::string_view typed) {
   Text text{.typed = std::string(typed)};
-
   Folder<true>(text.folded, &text).run(typed);
   text.language = detect_language(text);
   return text;
@@ -210,6 +238,13 @@ std::string fold(std::string_view typed) {
   std::string folded;
   Folder<false>(folded, nullptr).run(typed);
   return folded;
+}
+
+bool has_han(std::string_view text) {
+  for (size_t at = 0; at < text.size();) {
+    if (is_han(next_code_point(text, at))) return true;
+  }
+  return false;
 }
 
 bool is_word_character(char32_t code_point) {

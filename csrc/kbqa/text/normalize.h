@@ -58,6 +58,9 @@ inline bool is_han(char32_t code_point) {
          (code_point >= 0x20000 && code_point <= 0x323AF);
 }
 
+bool has_han(std::string_view text);
+
+inline bool is_ascii_letter(char32_t folded) { return folded >= 'a' && folded <= 'z'; }
 inline bool is_digit(char32_t code_point) { return code_point >= '0' && code_point <= '9'; }
 
 // A letter or digit of a script that puts spaces between its words.

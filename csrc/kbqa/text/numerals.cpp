@@ -4,6 +4,8 @@
 #include <cmath>
 #include <string>
 
+#include "kbqa/text/short_words.h"
+
 namespace kbqa {
 namespace {
 
@@ -146,9 +148,9 @@ std::optional<double> take_figures(Cursor& cursor) {
   return Cursor(cursor).take("点") ? value : take_chinese_scales(cursor, *value);
 }
 
-bool may_start_english_number(std::string_view text) {
-  return text.starts_with("a ") || text.starts_with("half") || shares_start(text, kSmall) ||
-         shares_start(text, kTens);
+bool may_start_english_number(std::string_view word) {
+  static constexpr auto kWords = ShortWords(kSmall) + ShortWords(kTens) + ShortWords("a half ");
+  return kWords.contains(word);
 }
 
 std::optional<double> take_english_number(Cursor& cursor) {

@@ -10,8 +10,8 @@ std::optional<double> take_figures(Cursor& cursor);
 // `twenty-five`, `two hundred and five` or `half a million`.
 std::optional<double> take_english_number(Cursor& cursor);
 
-// A quick test that rules out most words.
-bool may_start_english_number(std::string_view text);
+// A quick test that rules out nearly every other word.
+bool may_start_english_number(std::string_view word);
 
 // `一百五十万`, `两万五` or `三点五亿`.
 std::optional<double> take_chinese_number(Cursor& cursor);

@@ -40,7 +40,7 @@ bool follows(const Cursor& cursor, std::span<const std::string_view> words) {
 bool take_minus(Cursor& cursor) {
   // After a number or a word, a dash is a range or a hyphen.
   const char last = cursor.at > 0 ? cursor.text[cursor.at - 1] : ' ';
-  const bool is_sign = !is_digit(last) && !Cursor::is_letter(last) &&
+  const bool is_sign = !is_digit(last) && !is_ascii_letter(last) &&
                        !(last == ' ' && cursor.at > 1 && is_digit(cursor.text[cursor.at - 2])) &&
                        !cursor.before().ends_with("年") && !cursor.before().ends_with("万");
   return (is_sign && cursor.take("-")) || cursor.take("负") || cursor.take("零下");
@@ -52,7 +52,7 @@ std::optional<Quantity> take_number(Cursor& cursor) {
   const bool is_negative = take_minus(cursor);
   if (!cursor.take("百分之")) cursor.take_any(kCurrencySigns);
   const Cursor first = cursor;
-  const bool in_figures = is_digit(cursor.peek()), in_english = Cursor::is_letter(cursor.peek());
+  const bool in_figures = is_digit(cursor.peek()), in_english = is_ascii_letter(cursor.peek());
   const auto value = in_figures   ? take_figures(cursor)
                      : in_english ? take_english_number(cursor)
                                   : take_chinese_number(cursor);
@@ -69,7 +69,7 @@ std::optional<Quantity> take_number(Cursor& cursor) {
   }
 
   if (in_figures) {
-    if (Cursor::is_letter(cursor.peek())) return std::nullopt;  // A code, such as `3d`.
+    if (is_ascii_letter(cursor.peek())) return std::nullopt;  // A code, such as `3d`.
     const bool is_year = cursor.at == start.at + 4 && Cursor(start).take_digits(4, 4) &&
                          value >= 1000 && value < 3000;
     return is_year ? year_quantity(int(*value)) : quantity;
@@ -85,7 +85,8 @@ std::optional<Quantity> take_number(Cursor& cursor) {
   return counts ? std::optional(quantity) : std::nullopt;
 }
 
-bool can_start(char32_t first, std::string_view text) {
+// `word` is the run of letters that starts with `first`, if that is one.
+bool can_start(char32_t first, std::string_view word) {
   // clang-format off
   switch (first) {
     case U'零': case U'〇': case U'一': case U'二': case U'两': case U'三': case U'四': case U'五':
@@ -94,8 +95,8 @@ bool can_start(char32_t first, std::string_view text) {
       return true;
   }
   // clang-format on
-  return is_digit(first) || (Cursor::is_letter(text[0]) &&
-                             (may_start_english_number(text) || shares_start(text, kMonths)));
+  if (!is_ascii_letter(first)) return is_digit(first);
+  return may_start_english_number(word) || may_start_date(word);
 }
 
 }  // namespace
@@ -106,19 +107,18 @@ std::vector<Quantity> find_quantities(const Text& text) {
     const size_t begin = cursor.at;
     size_t next = begin;
     const char32_t first = next_code_point(cursor.text, next);
-    std::optional<Quantity> quantity;
-    if (can_start(first, cursor.rest()) && !(quantity = take_date(cursor)))
-      quantity = take_number(cursor);
-    if (quantity) {
-      quantity->span = {uint32_t(begin), uint32_t(cursor.at)};
-      found.push_back(*quantity);
-      continue;
+    while (is_ascii_letter(first) && is_ascii_letter(text.folded[next])) ++next;
+    if (can_start(first, cursor.text.substr(begin, next - begin))) {
+      std::optional<Quantity> quantity = take_date(cursor);
+      if (quantity || (quantity = take_number(cursor))) {
+        quantity->span = {uint32_t(begin), uint32_t(cursor.at)};
+        found.push_back(*quantity);
+        continue;
+      }
     }
     // Nothing starts inside a word or a code.
     cursor.at = next;
-    const auto is_alphanumeric = [](char byte) {
-      return is_digit(byte) || Cursor::is_letter(byte);
-    };
+    const auto is_alphanumeric = [](char byte) { return is_digit(byte) || is_ascii_letter(byte); };
     while (is_alphanumeric(cursor.text[begin]) && is_alphanumeric(cursor.peek())) ++cursor.at;
   }
   return found;
