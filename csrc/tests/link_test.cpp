@@ -25,7 +25,9 @@ const std::vector<std::string> kLabels = {
     "中华人民共和国", "Michael Jackson", "急性阑尾炎", "Beyoncé", "2001年9月3日", "$"};
 // clang-format on
 
-Names in_memory(NamesBuilder builder) { return Names().with_overlay({}, std::move(builder)); }
+Names in_memory(NamesBuilder builder) {
+  return Names().renamed({0}, [&](NodeId, NamesBuilder& out) { out = std::move(builder); });
+}
 
 Names labelled(const std::vector<std::string>& labels) {
   NamesBuilder builder;
@@ -206,7 +208,8 @@ TEST(Names, AnOverlayLinksAsARebuiltIndexDoes) {
   const Folder folder;
   std::mt19937 random(4);
   for (int round = 0; round < 30; ++round) {
-    NamesBuilder base, added, rebuilt;
+    NamesBuilder base, rebuilt;
+    std::pair<std::string, uint32_t> added[14];
     std::unordered_set<NodeId> replaced;
     for (NodeId node = 0; node < 14; ++node) {
       std::string name = random_name(random);
@@ -216,12 +219,14 @@ TEST(Names, AnOverlayLinksAsARebuiltIndexDoes) {
         replaced.insert(node);
         name = random() % 2 ? random_name(random) : "";
         degree = 1 + random() % 9;
-        added.add(node, name, NameKind::kLabel, degree);
+        added[node] = {name, degree};
       }
       rebuilt.add(node, name, NameKind::kLabel, degree);
     }
     base.write(folder.path);
-    const Names updated = Names(folder.path).with_overlay(replaced, std::move(added));
+    const Names updated = Names(folder.path).renamed(replaced, [&](NodeId node, NamesBuilder& out) {
+      out.add(node, added[node].first, NameKind::kLabel, added[node].second);
+    });
     const Names fresh = in_memory(std::move(rebuilt));
     for (int i = 0; i < 30; ++i) {
       const Text text = normalize(random_name(random) + " " + random_name(random));
@@ -235,6 +240,38 @@ TEST(Names, AnOverlayLinksAsARebuiltIndexDoes) {
       ASSERT_EQ(read(updated), read(fresh)) << text.folded;
     }
   }
+}
+
+TEST(Names, ManyRenamingsKeepFewOverlaysAndOnlyTheLatestNames) {
+  std::mt19937 random(5);
+  std::vector<int> versions(12000);
+  const auto name_of = [](NodeId node, int version) {
+    return "n" + std::to_string(node) + "v" + std::to_string(version);
+  };
+  size_t added = 0, most_overlays = 0;
+  const auto add = [&](NodeId node, NamesBuilder& out) {
+    out.add(node, name_of(node, versions[node]), NameKind::kLabel, 1);
+    ++added;
+  };
+  std::unordered_set<NodeId> nodes;
+  for (NodeId node = 0; node < versions.size(); ++node) nodes.insert(node);
+  Names names = Names().renamed(nodes, add);
+  const auto linked = [&](NodeId node, int version) {
+    return link(names, normalize(name_of(node, version)), {.fuzzy = false}).size();
+  };
+  for (int round = 0; round < 30; ++round) {
+    nodes.clear();
+    while (nodes.size() < 70) nodes.insert(random() % 3000);
+    for (const NodeId node : nodes) ++versions[node];
+    names = names.renamed(nodes, add);
+    most_overlays = std::max(most_overlays, names.overlays().size());
+    for (NodeId node = round; node < 3000; node += 30) {
+      ASSERT_EQ(linked(node, versions[node]), 1);
+      for (int old = 0; old < versions[node]; ++old) ASSERT_EQ(linked(node, old), 0);
+    }
+  }
+  EXPECT_EQ(most_overlays, 3);
+  EXPECT_LT(added, 4 * versions.size());
 }
 
 TEST(Names, AnEmptyIndexOrQuestionLinksNothing) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kbqa/store/classes.h"
 #include "kbqa/store/editor.h"
 #include "kbqa/store/files.h"
 #include "kbqa/store/iri.h"

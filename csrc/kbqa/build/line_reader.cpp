@@ -4,7 +4,6 @@
 
 #include <charconv>
 
-#include "kbqa/store/iri.h"
 #include "kbqa/store/term.h"
 
 namespace kbqa {
@@ -12,9 +11,7 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-bool is_alphanumeric(char c) {
-  return ((c | 32) >= 'a' && (c | 32) <= 'z') || (c >= '0' && c <= '9');
-}
+bool is_alphanumeric(char c) { return is_ascii_letter(c | 32) || is_digit(c); }
 
 std::string_view take_while(std::string_view& text, auto holds) {
   std::string_view taken = text.substr(0, std::ranges::find_if_not(text, holds) - text.begin());

@@ -42,9 +42,7 @@ std::string_view chinese_title(std::string_view name) {
 }  // namespace
 
 std::string_view trim_name(std::string_view name) {
-  const auto is_plain = [](char byte) {
-    return (byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9');
-  };
+  const auto is_plain = [](char byte) { return is_ascii_letter(byte) || is_digit(byte); };
   if (!name.empty() && name.front() != ' ' && is_plain(name.back())) return name;
   for (size_t before = 0; before != name.size();) {
     before = name.size();

@@ -6,14 +6,16 @@
 namespace kbqa {
 
 std::vector<Mention> link(const Names& names, const Text& text, const LinkOptions& options) {
-  Layer all[3];
-  size_t count = 0;
-  if (names.base()) all[count++] = {names.base(), names.replaced()};
-  if (names.overlay()) all[count++] = {names.overlay(), nullptr};
-  if (options.extra && options.extra->table()) all[count++] = {options.extra->table(), nullptr};
-  const std::span<const Layer> layers(all, count);
+  thread_local std::pair<std::vector<Layer>, TokenizedText> buffers;
+  auto& [layers, question] = buffers;
+  layers.clear();
+  const std::span<const Overlay> overlays = names.overlays();
+  if (names.base()) layers.push_back({names.base(), overlays});
+  for (size_t i = 0; i < overlays.size(); ++i) {
+    layers.push_back({overlays[i].table.get(), overlays.subspan(i + 1)});
+  }
+  if (options.extra && options.extra->table()) layers.push_back({options.extra->table(), {}});
 
-  thread_local TokenizedText question;
   question.read(text);
   Readings readings(question, options);
   for (const Layer& layer : layers) find_whole_names(question, layer, readings);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
@@ -60,11 +61,21 @@ std::shared_ptr<const NameTable> NamesBuilder::build() {
 Names::Names(const std::filesystem::path& folder)
     : base_(std::make_shared<const NameTable>(folder / kNameFileName)) {}
 
-Names Names::with_overlay(std::unordered_set<NodeId> replaced, NamesBuilder added) const {
-  Names names;
-  names.base_ = base_;
-  names.overlay_ = added.build();
-  names.replaced_ = std::make_shared<const std::unordered_set<NodeId>>(std::move(replaced));
+Names Names::renamed(std::unordered_set<NodeId> nodes,
+                     const std::function<void(NodeId, NamesBuilder&)>& add) const {
+  // Every overlay slows each question, and every merge slows an update. So small ones are merged,
+  // and each of the rest is several times the size of the next.
+  constexpr size_t kSmall = 1024, kRatio = 8;
+  Names names = *this;
+  for (auto& overlays = names.overlays_; !overlays.empty(); overlays.pop_back()) {
+    const auto& earlier = *overlays.back().nodes;
+    if (earlier.size() > std::max(kSmall, kRatio * nodes.size())) break;
+    nodes.insert(earlier.begin(), earlier.end());
+  }
+  NamesBuilder builder;
+  for (const NodeId node : nodes) add(node, builder);
+  names.overlays_.push_back(
+      {builder.build(), std::make_shared<const std::unordered_set<NodeId>>(std::move(nodes))});
   return names;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -42,6 +44,12 @@ class NamesBuilder {
   std::unique_ptr<NameTableWriter> writer_;
 };
 
+// A table of names, which takes the place of those below it for some nodes.
+struct Overlay {
+  std::shared_ptr<const NameTable> table;
+  std::shared_ptr<const std::unordered_set<NodeId>> nodes;
+};
+
 // Every name in a graph, searchable exactly, by its parts and through typos. It never changes, is
 // cheap to copy, and any number of threads may read it.
 class Names {
@@ -50,18 +58,17 @@ class Names {
   // Maps what NamesBuilder::write() left in the folder.
   explicit Names(const std::filesystem::path& folder);
 
-  // The names on disk, less all those of the `replaced` nodes, plus those in `added`. An earlier
-  // overlay is dropped. To change a node's names or degree, replace it and add all that it now has.
-  Names with_overlay(std::unordered_set<NodeId> replaced, NamesBuilder added) const;
+  // These names, with all those of `nodes` replaced by what `add` gives for each. It may be asked
+  // about nodes that were renamed earlier too.
+  Names renamed(std::unordered_set<NodeId> nodes,
+                const std::function<void(NodeId, NamesBuilder&)>& add) const;
 
-  // Each of these is null if there is none.
-  const NameTable* base() const { return base_.get(); }
-  const NameTable* overlay() const { return overlay_.get(); }
-  const std::unordered_set<NodeId>* replaced() const { return replaced_.get(); }
+  const NameTable* base() const { return base_.get(); }            // Null if there is none.
+  std::span<const Overlay> overlays() const { return overlays_; }  // The latest last.
 
  private:
-  std::shared_ptr<const NameTable> base_, overlay_;
-  std::shared_ptr<const std::unordered_set<NodeId>> replaced_;
+  std::shared_ptr<const NameTable> base_;
+  std::vector<Overlay> overlays_;
 };
 
 // A user's own names for nodes. They link as aliases, ahead of any namesake in the graph.

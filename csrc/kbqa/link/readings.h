@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "kbqa/link/grams.h"
@@ -11,9 +12,11 @@ namespace kbqa {
 // One of the tables that make up Names.
 struct Layer {
   const NameTable* table;
-  const std::unordered_set<NodeId>* hidden;  // Or null.
+  std::span<const Overlay> above;
 
-  bool shows(NodeId node) const { return !hidden || !hidden->contains(node); }
+  bool shows(NodeId node) const {
+    return std::ranges::none_of(above, [&](auto& later) { return later.nodes->contains(node); });
+  }
 };
 
 // A question, cut up once for every kind of matching.

@@ -1,6 +1,6 @@
 #include "kbqa/query/steps.h"
 
-#include <map>
+#include <utility>
 
 #include "kbqa/error.h"
 #include "kbqa/query/sets.h"
@@ -36,48 +36,70 @@ namespace {
 // Takes every step from a set at once, so that each node's record is read once and not once a step.
 class Expander {
  public:
-  Expander(const Graph& graph, size_t work_limit) : graph_(graph), work_left_(work_limit) {}
+  Expander(const Graph& graph, size_t work_limit)
+      : graph_(graph),
+        work_left_(work_limit),
+        starts_(forward(graph.schema().items.size()), kNone) {}
 
   void extend(const Chain& chain, std::vector<Chain>& out) {
     const Schema& schema = graph_.schema();
     for (NodeId node : chain.ends) {
       edges_.clear();
       graph_.edges(node, edges_);
-      for (const auto [edge, count] : edges_) {
-        if (!is_askable(schema, edge)) continue;
-        if (count > work_left_) throw Error("The entity has too many neighbours to list.");
-        work_left_ -= count;
-        const EdgeSummary& summary = schema.summary(edge);
-        std::vector<Nodes>& ends = ends_[edge];
-        ends.resize(1 + summary.onward.size());
-        if (summary.range != Range::kCvt) graph_.neighbours(node, edge, ends[0]);
-        if (!summary.onward.empty()) pass(node, edge, summary.onward, ends);
+      for (const EdgeGlance& first : edges_) {
+        if (!is_askable(schema, first.edge)) continue;
+        if (first.count > work_left_) throw Error("The entity has too many neighbours to list.");
+        work_left_ -= first.count;
+        const EdgeSummary& summary = schema.summary(first.edge);
+        Nodes* ends = ends_of(first.edge, summary);
+        if (summary.range != Range::kCvt) append(node, first, ends[0]);
+        if (!summary.onward.empty()) pass(node, first, summary.onward, ends + 1);
       }
     }
-    for (auto& [edge, ends] : ends_) {
-      for (size_t i = 0; i < ends.size(); ++i) {
+    std::ranges::sort(taken_);
+    for (Edge edge : taken_) {
+      const std::vector<Edge>& onward = schema.summary(edge).onward;
+      Nodes* ends = &ends_[std::exchange(starts_[edge], kNone)];
+      for (size_t i = 0; i <= onward.size(); ++i) {
         if (ends[i].empty()) continue;
         make_set(ends[i]);
-        Chain& next = out.emplace_back(Chain{chain.steps, std::move(ends[i])});
-        next.steps.push_back({edge, i ? schema.summary(edge).onward[i - 1] : kNone});
+        out.push_back({chain.steps, ends[i]});
+        out.back().steps.push_back({edge, i ? onward[i - 1] : kNone});
+        ends[i].clear();
       }
     }
-    ends_.clear();
+    taken_.clear();
+    used_ = 0;
   }
 
  private:
-  void pass(NodeId node, Edge edge, const std::vector<Edge>& onward, std::vector<Nodes>& ends) {
+  // The edge's direct ends, then those of each way onward.
+  Nodes* ends_of(Edge edge, const EdgeSummary& summary) {
+    if (starts_[edge] == kNone) {
+      taken_.push_back(edge);
+      starts_[edge] = std::exchange(used_, used_ + 1 + summary.onward.size());
+      if (ends_.size() < used_) ends_.resize(used_);
+    }
+    return &ends_[starts_[edge]];
+  }
+
+  void append(NodeId node, const EdgeGlance& edge, Nodes& out) const {
+    edge.only == kNone ? graph_.neighbours(node, edge.edge, out) : out.push_back(edge.only);
+  }
+
+  void pass(NodeId node, const EdgeGlance& first, const std::vector<Edge>& onward, Nodes* ends) {
     cvts_.clear();
-    graph_.neighbours(node, edge, cvts_);
+    append(node, first, cvts_);
     for (NodeId cvt : cvts_) {
       cvt_edges_.clear();
       graph_.edges(cvt, cvt_edges_);
-      for (const auto [second, count] : cvt_edges_) {
-        const auto found = std::ranges::find(onward, second);
-        if (found == onward.end() || (second == reversed(edge) && count == 1)) continue;
-        Nodes& out = ends[1 + (found - onward.begin())];
+      for (const EdgeGlance& second : cvt_edges_) {
+        if (second.only == node) continue;
+        const auto found = std::ranges::find(onward, second.edge);
+        if (found == onward.end()) continue;
+        Nodes& out = ends[found - onward.begin()];
         const size_t before = out.size();
-        graph_.neighbours(cvt, second, out);
+        append(cvt, second, out);
         out.erase(std::remove(out.begin() + before, out.end(), node), out.end());
       }
     }
@@ -85,8 +107,11 @@ class Expander {
 
   const Graph& graph_;
   size_t work_left_;
-  std::map<Edge, std::vector<Nodes>> ends_;  // The direct ends, then those of each way onward.
-  std::vector<EdgeCount> edges_, cvt_edges_;
+  std::vector<uint32_t> starts_;  // For each edge in `taken_`, its place in `ends_`.
+  std::vector<Edge> taken_;
+  std::vector<Nodes> ends_;  // Kept from one set to the next, for their memory.
+  size_t used_ = 0;
+  std::vector<EdgeGlance> edges_, cvt_edges_;
   Nodes cvts_;
 };
 

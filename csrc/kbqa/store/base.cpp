@@ -115,7 +115,14 @@ Value Base::value(NodeId node) const {
 }
 
 void Base::edges(NodeId node, std::vector<EdgeCount>& out) const {
-  for (Record record(*this, node); record.next();) out.push_back({record.edge, record.count});
+  for (Record record(*this, node); record.next();) out.emplace_back(record.edge, record.count);
+}
+
+[[gnu::flatten]] void Base::edges(NodeId node, std::vector<EdgeGlance>& out) const {
+  for (Record record(*this, node); record.next();) {
+    const NodeId only = record.count == 1 ? take_first_id(record.list, node) : kNone;
+    out.emplace_back(record.edge, record.count, only);
+  }
 }
 
 void Base::neighbours(NodeId node, Edge edge, Nodes& out, size_t limit) const {

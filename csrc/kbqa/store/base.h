@@ -24,6 +24,7 @@ class Base {
   }
   Value value(NodeId node) const;
   void edges(NodeId node, std::vector<EdgeCount>& out) const;
+  void edges(NodeId node, std::vector<EdgeGlance>& out) const;
   void neighbours(NodeId node, Edge edge, Nodes& out, size_t limit) const;
   void sources(Edge edge, Nodes& out, size_t limit) const;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kbqa/store/layout.h"
+#include "kbqa/store/shared_map.h"
 
 namespace kbqa {
 
@@ -34,14 +35,15 @@ struct NodeChange {
 
 // What updates have done to the base. A new snapshot shares the changes that it leaves alone.
 struct Delta {
-  std::vector<std::string> keys;  // Of new nodes, which are numbered on from the base's.
-  std::unordered_map<std::string, NodeId> ids;
-  std::unordered_map<NodeId, std::shared_ptr<NodeChange>> nodes;
+  NodeId new_nodes = 0;  // They are numbered on from the base's.
+  SharedMap<NodeId, std::string> keys;
+  SharedMap<std::string, NodeId> ids;
+  SharedMap<NodeId, std::shared_ptr<NodeChange>> nodes;
   std::unordered_map<Edge, Change> sources;
 
   const NodeChange* find(NodeId node) const {
-    auto found = nodes.find(node);
-    return found == nodes.end() ? nullptr : found->second.get();
+    const auto* found = nodes.find(node);
+    return found ? found->get() : nullptr;
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "kbqa/error.h"
 #include "kbqa/store/base.h"
+#include "kbqa/store/classes.h"
 #include "kbqa/store/delta.h"
 #include "kbqa/store/files.h"
 #include "kbqa/store/item_words.h"
@@ -138,6 +139,7 @@ void Editor::apply_one(const char* at) {
   count_classes(graph_, *schema_, types);
   summarise(graph_, *schema_, first);
   extend_summaries(graph_, *schema_, changed);
+  changed_.insert(changed.begin(), changed.end());
 }
 
 // Sorted and distinct. Without `create`, it leaves out triples with a term that the graph lacks.
@@ -146,7 +148,8 @@ std::vector<Editor::Triple> Editor::take_triples(const char*& at, bool create) {
     std::string_view key = packed::take_text(at);
     if (auto node = graph_.find_key(key); node || !create) return node.value_or(kNone);
     NodeId node = graph_.node_count();
-    delta_->ids.emplace(delta_->keys.emplace_back(key), node);
+    delta_->ids[delta_->keys[node] = key] = node;
+    ++delta_->new_nodes;
     return node;
   };
   auto take_relation = [&] {
@@ -194,13 +197,10 @@ Nodes Editor::change_links(const std::vector<Triple>& fresh, const std::vector<T
     changed.push_back(node);
     before.clear();
     graph_.edges(node, before);
-    // A change that the earlier graph shares is copied, and one that this editor made is not.
-    std::shared_ptr<NodeChange>& change = delta_->nodes[node];
-    if (!change) change = std::make_shared<NodeChange>();
-    if (change.use_count() > 1) change = std::make_shared<NodeChange>(*change);
+    NodeChange& change = own(delta_->nodes[node]);
     std::ranges::sort(edit.fresh);
     std::ranges::sort(edit.stale);
-    change->links.apply(edit.fresh, edit.stale);
+    change.links.apply(edit.fresh, edit.stale);
 
     after.clear();
     graph_.edges(node, after);
@@ -216,8 +216,8 @@ Nodes Editor::change_links(const std::vector<Triple>& fresh, const std::vector<T
     }
     std::string key = graph_.key(node);
     NodeKind kind = term::kind(key, is_subject);
-    change->value = term::value(key);
-    change->info = {kind, change->value, degree};
+    change.value = term::value(key);
+    change.info = {kind, change.value, degree};
   }
   for (const auto& [edge, edit] : sources) {
     delta_->sources[edge].apply(edit.fresh, edit.stale);
@@ -242,22 +242,16 @@ Graph Editor::finish() && {
   reword();
 
   Nodes schema_nodes = find_schema_nodes(graph_);
-  std::unordered_set<NodeId> renamed;
   std::ranges::set_symmetric_difference(schema_nodes, schema_->schema_nodes,
-                                        std::inserter(renamed, renamed.end()));
+                                        std::inserter(changed_, changed_.end()));
   schema_->schema_nodes = std::move(schema_nodes);
-  for (const auto& [node, change] : delta_->nodes) renamed.insert(node);
-  rename(graph_, std::move(renamed));
+  rename(graph_, std::move(changed_));
   return std::move(graph_);
 }
 
 void Editor::rename(Graph& graph, std::unordered_set<NodeId> nodes) {
-  if (const auto* earlier = graph.names().replaced())
-    nodes.insert(earlier->begin(), earlier->end());
-  NamesBuilder names;
-  for (NodeId node : nodes) add_names(graph, node, names);
-  graph.names_ =
-      std::make_shared<Names>(graph.names().with_overlay(std::move(nodes), std::move(names)));
+  const auto add = [&](NodeId node, NamesBuilder& names) { add_names(graph, node, names); };
+  graph.names_ = std::make_shared<Names>(graph.names().renamed(std::move(nodes), add));
 }
 
 }  // namespace kbqa

@@ -56,6 +56,7 @@ class Editor {
   std::shared_ptr<Schema> schema_;
   std::unordered_map<std::string, ItemId> relations_;  // By key.
   size_t items_before_;
+  std::unordered_set<NodeId> changed_;
 };
 
 }  // namespace kbqa

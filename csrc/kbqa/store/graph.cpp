@@ -57,6 +57,13 @@ void Graph::edges(NodeId node, std::vector<EdgeCount>& out) const {
   }
 }
 
+void Graph::edges(NodeId node, std::vector<EdgeGlance>& out) const {
+  if (hidden_.empty() && !(delta_ && delta_->find(node))) return base_->edges(node, out);
+  std::vector<EdgeCount> counts;
+  edges(node, counts);
+  for (auto [edge, count] : counts) out.push_back({edge, count, kNone});
+}
+
 void Graph::neighbours(NodeId node, Edge edge, Nodes& out, size_t limit) const {
   if (is_hidden(edge)) return;
   auto from_base = [&](size_t most) {
@@ -116,20 +123,18 @@ std::optional<NodeId> Graph::find(std::string_view id) const {
   return std::nullopt;
 }
 
-NodeId Graph::node_count() const {
-  return base_->node_count() + (delta_ ? delta_->keys.size() : 0);
-}
+NodeId Graph::node_count() const { return base_->node_count() + (delta_ ? delta_->new_nodes : 0); }
 
 const std::string& Graph::folder() const { return base_->folder(); }
 
 std::string Graph::key(NodeId node) const {
-  return node < base_->node_count() ? base_->key(node) : delta_->keys[node - base_->node_count()];
+  return node < base_->node_count() ? base_->key(node) : *delta_->keys.find(node);
 }
 
 std::optional<NodeId> Graph::find_key(std::string_view key) const {
   if (auto node = base_->find(key); node || !delta_) return node;
-  auto found = delta_->ids.find(std::string(key));
-  return found == delta_->ids.end() ? std::nullopt : std::optional(found->second);
+  const NodeId* found = delta_->ids.find(std::string(key));
+  return found ? std::optional(*found) : std::nullopt;
 }
 
 }  // namespace kbqa

@@ -18,6 +18,12 @@ struct EdgeCount {
   uint32_t count;
 };
 
+struct EdgeGlance {
+  Edge edge;
+  uint32_t count;
+  NodeId only;  // Its one neighbour, if that came at no cost. Else kNone.
+};
+
 enum class NodeKind : uint8_t { kNamed, kBlank, kLiteral };
 
 // What a literal's or a table cell's text means, whatever its datatype. NaN where it is no such
@@ -37,9 +43,10 @@ class Graph {
   const Schema& schema() const { return *schema_; }
   const Names& names() const { return *names_; }
 
-  // These three append to `out`, in ascending order, at most `limit` entries.
+  // These append to `out`, in ascending order, at most `limit` entries.
   // A node's edges in both directions. It does not read a hub's neighbours.
   void edges(NodeId node, std::vector<EdgeCount>& out) const;
+  void edges(NodeId node, std::vector<EdgeGlance>& out) const;
   void neighbours(NodeId node, Edge edge, Nodes& out, size_t limit = SIZE_MAX) const;
   // Every node that has the edge.
   void sources(Edge edge, Nodes& out, size_t limit = SIZE_MAX) const;

@@ -1,12 +1,10 @@
 #include "kbqa/store/iri.h"
 
 #include <arpa/inet.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "kbqa/store/packed.h"
 #include "kbqa/text/normalize.h"
 
 namespace kbqa {
@@ -14,7 +12,7 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-bool is_letter(char32_t c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
+bool is_letter(char32_t c) { return is_ascii_letter(c | 32); }
 
 bool is_unreserved(char32_t c) {
   if (c < 128) return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~';
@@ -121,22 +119,6 @@ std::string percent_decode(std::string_view text) {
     at += byte < 0 ? 1 : 3;
   }
   return is_valid_utf8(out) ? out : std::string(text);
-}
-
-bool is_valid_utf8(std::string_view text) {
-  for (const char *at = text.data(), *end = at + text.size(); at < end;) {
-    if (end - at >= 8 && !(packed::load<uint64_t>(at) & 0x8080808080808080)) {
-      at += 8;
-    } else if (!(*at & 0x80)) {
-      ++at;
-    } else {
-      utf8proc_int32_t code_point;
-      auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(at), end - at, &code_point);
-      if (size < 0) return false;
-      at += size;
-    }
-  }
-  return true;
 }
 
 bool is_path(std::string_view iri) {

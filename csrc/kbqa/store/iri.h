@@ -14,8 +14,6 @@ std::string percent_encode(std::string_view text);
 // Leaves the text as it is if its escapes aren't UTF-8.
 std::string percent_decode(std::string_view text);
 
-bool is_valid_utf8(std::string_view text);
-
 // Whether the text is a path, rather than a name that a dump put in angle brackets (`<AC/DC>`).
 bool is_path(std::string_view iri);
 // What follows a path's last `/` or `#`, or a name's whole text.

@@ -63,10 +63,14 @@ inline void put_id(std::string& out, NodeId id, NodeId last, bool first) {
   packed::put_varint(out, first ? static_cast<uint32_t>(step << 1 ^ step >> 31) : id - last);
 }
 
+inline NodeId take_first_id(const char*& at, NodeId owner) {
+  auto first = static_cast<uint32_t>(packed::take_varint(at));
+  return owner + (first >> 1 ^ -(first & 1));
+}
+
 inline void take_ids(const char* at, size_t count, NodeId owner, Nodes& out) {
   if (count == 0) return;
-  auto first = static_cast<uint32_t>(packed::take_varint(at));
-  NodeId id = owner + (first >> 1 ^ -(first & 1));
+  NodeId id = take_first_id(at, owner);
   out.push_back(id);
   if (count == 1) return;
   out.resize(out.size() + count - 1);

@@ -1,7 +1,7 @@
 #pragma once
 
-// What nodes are called, and which have no name at all. A build and an update both use these, so
-// an updated index has the names of a rebuilt one.
+// What nodes are called. A build and an update both use these, so an updated index has the names
+// of a rebuilt one.
 
 #include "kbqa/store/graph.h"
 
@@ -11,9 +11,6 @@ namespace kbqa {
 Nodes name_nodes(const Graph& graph, NodeId node, Role role);
 // Whether it has a label or an alias.
 bool has_given_name(const Graph& graph, NodeId node);
-
-// Whether the node itself looks like a CVT node, whichever edges reach it.
-bool is_connector(const Graph& graph, NodeId node);
 
 // Adds every name by which a question can mention the node.
 void add_names(const Graph& graph, NodeId node, NamesBuilder& names);

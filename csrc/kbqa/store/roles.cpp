@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kbqa/error.h"
+#include "kbqa/store/classes.h"
 #include "kbqa/store/iri.h"
 #include "kbqa/store/item_words.h"
 #include "kbqa/store/node_names.h"
@@ -14,12 +15,6 @@ namespace {
 using namespace vocabulary;
 
 constexpr size_t kSample = 256;
-constexpr uint64_t kLargestSchema = 50;  // In classes, unless they have more members than that.
-
-void sort_distinct(Nodes& nodes) {
-  std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-}
 
 double share(const Graph& graph, Edge edge, auto holds) {
   Nodes nodes = sample_sources(graph, edge, kSample);
@@ -32,49 +27,15 @@ bool means_name(std::string_view word) {
 }
 
 bool means_alias(std::string_view word) {
-  return is_among(word, {"alias",
-                         "aliases",
-                         "alt label",
-                         "alt name",
-                         "alternate name",
-                         "alternative name",
-                         "alternative names",
-                         "also known as",
-                         "aka",
-                         "other name",
-                         "other names",
-                         "nick",
-                         "nickname",
-                         "nicknames",
-                         "short name",
-                         "abbreviation",
-                         "synonym",
-                         "synonyms",
-                         "has exact synonym",
-                         "english name",
-                         "chinese name",
-                         "official name",
-                         "别名",
-                         "别称",
-                         "又名",
-                         "又称",
-                         "简称",
-                         "全称",
-                         "全名",
-                         "本名",
-                         "原名",
-                         "曾用名",
-                         "昵称",
-                         "绰号",
-                         "笔名",
-                         "艺名",
-                         "俗称",
-                         "其他名称",
-                         "外文名",
-                         "外文名称",
-                         "英文名",
-                         "英文名称",
-                         "同义词"});
+  // clang-format off
+  return is_among(word, {
+      "alias", "aliases", "alt label", "alt name", "alternate name", "alternative name",
+      "alternative names", "also known as", "aka", "other name", "other names", "nick",
+      "nickname", "nicknames", "short name", "abbreviation", "synonym", "synonyms",
+      "has exact synonym", "english name", "chinese name", "official name", "别名", "别称",
+      "又名", "又称", "简称", "全称", "全名", "本名", "原名", "曾用名", "昵称", "绰号", "笔名",
+      "艺名", "俗称", "其他名称", "外文名", "外文名称", "英文名", "英文名称", "同义词"});
+  // clang-format on
 }
 
 bool means_type(std::string_view word) {
@@ -111,7 +72,7 @@ Role role_by_name(const Graph& graph, ItemId relation) {
   // A title may be a book's or a job's, and only in the first case is it the one name there is.
   Role otherwise = is_title ? Role::kFact : Role::kAlias;
   if (term::tag(item.key) != term::kIri) return otherwise;
-  bool is_english = word[0] >= 'a' && word[0] <= 'z';
+  bool is_english = is_ascii_letter(word[0]);
   bool is_standard = is_english && (is_name || item.id.starts_with("http://purl.org/dc/"));
   auto needs_label = [&](NodeId node) {
     return name_nodes(graph, node, Role::kLabel).empty() &&
@@ -231,61 +192,6 @@ void choose_roles(const Graph& graph, Schema& schema, ItemId first, const Declar
   for (const std::string& name : declared.cvts) {
     for (ItemId id : items_called(schema, name)) items[id].declares_cvts = true;
   }
-}
-
-void count_classes(const Graph& graph, Schema& schema, const Nodes& types) {
-  std::vector<EdgeCount> edges;
-  for (NodeId node : types) {
-    if (!schema.class_of_node.contains(node)) {
-      std::string key = graph.key(node);
-      if (is_built_in(key) || graph.kind(node) == NodeKind::kBlank) continue;
-      schema.class_of_node[node] = schema.items.size();
-      schema.items.push_back(make_item(key, Role::kClass));
-      schema.items.back().node = node;
-    }
-    SchemaItem& item = schema.items[schema.class_of_node[node]];
-    item.sparql = graph.sparql(node);
-    edges.clear();
-    graph.edges(node, edges);
-    auto members =
-        std::ranges::find(edges, reversed(forward(schema.type_relation)), &EdgeCount::edge);
-    item.count = members == edges.end() ? 0 : members->count;
-  }
-}
-
-Nodes find_schema_nodes(const Graph& graph) {
-  Nodes nodes, classes;
-  uint64_t members = 0;
-  const auto& items = graph.schema().items;
-  for (ItemId id = 0; id < items.size(); ++id) {
-    const SchemaItem& item = items[id];
-    if (item.count == 0) continue;
-    if (auto node = describing_node(graph, item)) nodes.push_back(*node);
-    if (item.role == Role::kClass) {
-      members += item.count;
-    } else if (is(item.key, kRdfs, {"subClassOf", "subPropertyOf", "domain", "range"})) {
-      Nodes& list = is(item.key, kRdfs, {"subClassOf"}) ? classes : nodes;
-      graph.sources(forward(id), list);
-      graph.sources(reversed(forward(id)), list);
-    } else if (is(item.key, kRdf, {"type"})) {
-      for (NodeId type : sample_sources(graph, reversed(forward(id)), kNone)) {
-        std::string key = graph.key(type);
-        if (!is_built_in(key)) continue;
-        if (key.ends_with("Class")) graph.neighbours(type, reversed(forward(id)), classes);
-        if (key.ends_with("Property") || key.ends_with("Ontology") ||
-            key.ends_with("Restriction")) {
-          graph.neighbours(type, reversed(forward(id)), nodes);
-        }
-      }
-    }
-  }
-  // In a taxonomy, such as one of diseases, the classes are what the questions are about.
-  sort_distinct(classes);
-  if (classes.size() <= std::max(members, kLargestSchema)) {
-    nodes.insert(nodes.end(), classes.begin(), classes.end());
-  }
-  sort_distinct(nodes);
-  return nodes;
 }
 
 }  // namespace kbqa

@@ -22,11 +22,6 @@ SchemaItem make_item(std::string key, Role role);
 // Gives a role to the relations from `first` on. Those before keep theirs.
 void choose_roles(const Graph& graph, Schema& schema, ItemId first, const Declarations& declared);
 
-// Counts the members of each of these objects of the type relation, and appends the new classes.
-void count_classes(const Graph& graph, Schema& schema, const Nodes& types);
-
-Nodes find_schema_nodes(const Graph& graph);
-
 // At most `most` of the nodes that have the edge, evenly spread.
 Nodes sample_sources(const Graph& graph, Edge edge, size_t most);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kbqa/store/cvts.h"
 #include "kbqa/store/node_names.h"
 #include "kbqa/store/roles.h"
 
@@ -38,13 +39,10 @@ bool joins_named_nodes(const Graph& graph, Edge edge, const Nodes& reached) {
   };
   if (std::ranges::count_if(reached, is_sure) * 2 > std::ssize(reached)) return true;
   Nodes sources = sample_sources(graph, edge, kSample);
-  return std::ranges::count_if(
-             sources,
-             [&](NodeId node) {
-               return graph.kind(node) == NodeKind::kLiteral ? false : has_given_name(graph, node);
-             }) *
-             2 >
-         std::ssize(sources);
+  auto is_named = [&](NodeId node) {
+    return graph.kind(node) != NodeKind::kLiteral && has_given_name(graph, node);
+  };
+  return std::ranges::count_if(sources, is_named) * 2 > std::ssize(sources);
 }
 
 Range range_of(const Graph& graph, Edge edge, const Nodes& reached) {

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "kbqa/text/language.h"
 
@@ -238,6 +239,24 @@ std::string fold(std::string_view typed) {
   std::string folded;
   Folder<false>(folded, nullptr).run(typed);
   return folded;
+}
+
+bool is_valid_utf8(std::string_view text) {
+  for (const char *at = text.data(), *end = at + text.size(); at < end;) {
+    uint64_t eight = 0x80;
+    if (end - at >= 8) std::memcpy(&eight, at, 8);
+    if (!(eight & 0x8080808080808080)) {
+      at += 8;
+    } else if (!(*at & 0x80)) {
+      ++at;
+    } else {
+      utf8proc_int32_t code_point;
+      auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(at), end - at, &code_point);
+      if (size < 0) return false;
+      at += size;
+    }
+  }
+  return true;
 }
 
 bool has_han(std::string_view text) {

@@ -42,6 +42,8 @@ Text normalize(std::string_view typed);
 // The same as normalize(typed).folded, without the cost of the offsets.
 std::string fold(std::string_view typed);
 
+bool is_valid_utf8(std::string_view text);
+
 // Decodes the code point at `at` in valid UTF-8, and moves `at` past it.
 inline char32_t next_code_point(std::string_view text, size_t& at) {
   const auto lead = static_cast<uint8_t>(text[at++]);
