@@ -166,6 +166,29 @@ def test_triples_in_any_form(read, content):
     assert read({"graph.txt": content}) == set(TRIPLES)
 
 
+@pytest.mark.parametrize(
+    "triples",
+    [
+        [(f"{r}{c}", r, f"Film {c}") for c in "ABCD" for r in ("directed", "acted in")],
+        [(str(100 + i), r, f"{r} {c}") for i, c in enumerate("ABCD") for r in ("city", "team")],
+    ],
+    ids=["active verbs", "numbered subjects"],
+)
+def test_triples_that_only_look_reversed_are_read_in_order(read, triples):
+    assert read({"graph.tsv": written(triples, "\t")}) == set(triples)
+
+
+def test_the_summary_and_an_update_show_how_a_row_without_a_header_was_read(read, tmp_path):
+    read({"graph.tsv": "Curtiz\tdirector\tCasablanca\n"})
+    expected = (
+        "director of Curtiz is Casablanca. Pass --columns 3,2,1 if the director of Casablanca"
+    )
+    assert expected in read.summary.notes[0]
+    assert expected in update_index(tmp_path / "index", [tmp_path / "graph.tsv"]).notes[0]
+    read({"graph.tsv": "Curtiz\tdirector\tCasablanca\n"}, columns="3,2,1")
+    assert not any("--columns" in note for note in read.summary.notes)
+
+
 def test_a_dump_of_triples_keeps_its_text_to_the_letter(read):
     random.seed(1)
     cells = ['"x"行星', '"Weird Al"', "1,000", "1983年", "a;b", "n/a", "007", "#1", "a\\tb", '"']
@@ -203,6 +226,18 @@ def test_an_unknown_header_is_not_a_fact(read, case):
             "columns",
             "2,3,1",
             ("P1", "father", "P0"),
+        ),
+        (
+            written((1940 + i, "release year", f"F{i}") for i in range(3)) + "Ann,director,F0\n",
+            "columns",
+            "3,2,1",
+            ("F0", "release year", "1940"),
+        ),
+        (
+            written((f"{r}{c}", r, f"片{c}") for c in "甲乙丙" for r in ("导演", "编剧")),
+            "columns",
+            "3,2,1",
+            ("片甲", "导演", "导演甲"),
         ),
         ("name,born\nAda,01/02/2024\n", "dates", "day-first", ("Ada", "born", "2024-02-01")),
         ("name;size\nAda;1.234\n", "decimal", "comma", ("Ada", "size", "1234")),

@@ -1,10 +1,10 @@
 """The options that say how to read tables: one for each field of `TableOptions`."""
 
-import inspect
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from typer import Option
+
+from kbqa_server.cli._options import option_group
 
 
 def _option(kind: Any, *flags: str, help: str, metavar: str | None = None) -> Any:
@@ -28,15 +28,4 @@ _OPTIONS = {
     "tidy": _option(bool, help="Give numbers and dates their standard spelling."),
 }
 
-
-def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Declares the options to Typer in place of the command's `**table_options`."""
-    signature = inspect.signature(command)
-    *own, _ = signature.parameters.values()
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _OPTIONS.items()
-    ]
-    command.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
-    command.__annotations__.update(_OPTIONS)
-    return command
+with_table_options = option_group(_OPTIONS)

@@ -33,6 +33,8 @@ def command(
 
         updated = update_index(index, add or (), remove or (), **reading, **table_options)
         print(f"Triples added: {updated.added:,}. Removed: {updated.removed:,}.")
+        for note in updated.notes:
+            _reading.show(note)
         _reading.print_skipped(updated.skipped, updated.skipped_lines)
     elif server and not index:
         if any(reading.values()) or any(value is not None for value in table_options.values()):

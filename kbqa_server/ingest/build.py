@@ -26,7 +26,6 @@ from kbqa_server.ingest.read import File, Files, read_files
 from kbqa_server.ingest.rocks import write_tables
 from kbqa_server.ingest.source import Source
 from kbqa_server.ingest.summary import Summary, summarise
-from kbqa_server.schema_vectors import write_vectors
 
 
 @dataclass(frozen=True)
@@ -141,6 +140,8 @@ def _open_encoder(encoder: File | Encoder | None) -> Encoder:
 def _write(
     triples: TripleSet, draft: Draft, declared: _Declared, encoder: Encoder | None
 ) -> Manifest:
+    from kbqa_server.schema_vectors import write_vectors  # Loads NumPy.
+
     folder = draft.folder
     tables = write_tables(triples, folder)
     schema = tables.describe(folder, declared.roles, declared.cvts, declared.detect_cvts)

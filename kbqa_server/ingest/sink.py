@@ -22,9 +22,6 @@ Column = list[str] | str
 class Sink:
     """`scope_of` gives the text that keeps a file's blank nodes apart from other files'."""
 
-    RDF_TYPE = RDF_TYPE
-    RDFS_LABEL = RDFS_LABEL
-
     def __init__(self, scope_of: Callable[[Source], str], skip_bad_lines: bool = False) -> None:
         self.triples = TripleSet()
         self.notes: list[str] = []

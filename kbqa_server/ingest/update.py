@@ -11,7 +11,6 @@ from kbqa_server.errors import KbqaError
 from kbqa_server.ingest.folder import append_updates, commit, locked, read_manifest, writing
 from kbqa_server.ingest.read import File, Files, read_files
 from kbqa_server.ingest.source import Source
-from kbqa_server.schema_vectors import write_updated_vectors
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,7 @@ class Updated:
     removed: int
     skipped: int = 0
     skipped_lines: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # On how tables were read.
 
 
 def update_index(
@@ -45,6 +45,8 @@ def update_index(
         graph, manifest = store.whole_snapshot(), read_manifest(index)
         frame, added, removed, items = prepare_update(graph, removing.triples, adding.triples)
         if items and manifest["encoder"]:
+            from kbqa_server.schema_vectors import write_updated_vectors  # Loads NumPy.
+
             # If that encoder is out of reach here, each reader embeds the new items with its own.
             with suppress(KbqaError):
                 write_updated_vectors(graph.folder, items, Encoder.open(manifest["encoder"]))
@@ -52,4 +54,5 @@ def update_index(
             size = append_updates(graph.folder, manifest["update_bytes"], frame)
             commit(index, manifest | {"update_bytes": size})
     lines = (*removing.skipped_lines, *adding.skipped_lines)
-    return Updated(added, removed, removing.skipped + adding.skipped, lines)
+    notes = (*removing.notes, *adding.notes)
+    return Updated(added, removed, removing.skipped + adding.skipped, lines, notes)

@@ -12,9 +12,10 @@ from kbqa_server.ingest.tables.edges import read_triples
 from kbqa_server.ingest.tables.entities import read_entities
 from kbqa_server.ingest.tables.headers import is_neo4j_header
 from kbqa_server.ingest.tables.json_rows import is_json, open_json
-from kbqa_server.ingest.tables.layout import Layout, find_layout, find_triple_columns
+from kbqa_server.ingest.tables.layout import Layout, find_layout
 from kbqa_server.ingest.tables.neo4j import read_neo4j
 from kbqa_server.ingest.tables.options import TableOptions
+from kbqa_server.ingest.tables.order import find_triple_columns
 from kbqa_server.ingest.tables.table import Table, count_filled
 from kbqa_server.ingest.tables.text import encoding_of
 
@@ -37,7 +38,7 @@ def read_tables(sources: list[Source], sink: Sink, options: TableOptions) -> Non
             continue
         if is_neo4j_header(layout.header or ()):
             neo4j.append(layout)
-        elif columns := find_triple_columns(layout, options):
+        elif columns := find_triple_columns(layout, options, sink):
             read_triples(layout, columns, sink, options)
         else:
             entities.append(layout)

@@ -1,4 +1,4 @@
-"""Finds a table's header, and whether its rows are triples or entities."""
+"""Finds a table's header, and reads the rows below it."""
 
 import re
 from collections import Counter
@@ -116,43 +116,6 @@ def find_layout(table: Table, options: TableOptions, sink: Sink) -> Layout | Non
     is_ragged = sum(len(row) < len(header) for row in rest) > max(2, len(rest) // 5)
     sample = [_resized(row, len(header)) for row in rest]
     return Layout(table, header, len(header), line + 1, sample, is_ragged)
-
-
-def find_triple_columns(layout: Layout, options: TableOptions) -> tuple[int, int, int] | None:
-    """The subject's, the relation's and the object's column. None if the rows are entities."""
-    if options.columns:
-        subject, relation, target = map(layout.column, options.columns.split(","))
-        return subject, relation, target
-    if layout.header:
-        return None if options.subject else headers.triple_columns(layout.header)
-    name = layout.table.name
-    unclear = KbqaError(
-        f"{name} seems to have no header, and its rows are not plain triples: add a header, pass "
-        "--header if it has one, or give the subject's, relation's and object's column, as in "
-        "--columns 1,2,3."
-    )
-    if layout.width < 3 or options.subject:
-        raise unclear
-    first, second, third = ({str(row[i]).strip() for row in layout.sample} for i in range(3))
-
-    def is_relation(column: set[str], one: set[str], other: set[str]) -> bool:
-        # A relation's column has few values, while subjects and objects have many, or the same.
-        shared = len(one & other)
-        are_linked = shared > 2 * len(first & third) and shared * 5 > min(len(one), len(other)) > 2
-        return are_linked or 8 * len(column) < min(len(one), len(other))
-
-    if is_relation(third, first, second):
-        a, b, word = (str(cell).strip() for cell in layout.sample[0][:3])
-        raise KbqaError(
-            f"{name} has its relation in column 3, and nothing says which way it points: pass "
-            f"--columns 1,3,2 if the {word} of {a} is {b}, or --columns 2,3,1 if the "
-            f"{word} of {b} is {a}."
-        )
-    if is_relation(first, second, third) and len(first) < len(second) and second & third:
-        return 1, 0, 2
-    if layout.width > 3 and not first & third:
-        raise unclear
-    return 0, 1, 2
 
 
 def _resized(row: Row, width: int) -> Row:
