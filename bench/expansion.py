@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.peers.stores import Chains, EdgeLists, Ladybug, Oxigraph, Peer, Virtuoso
+from bench.report import Rows
 from bench.timing import seconds
 from bench.workload import Workload
 from kbqa_server._core.search import expand_many
@@ -29,13 +30,13 @@ def open_peers(lists: EdgeLists, scratch: Path) -> Iterator[tuple[str, Peer]]:
             yield "Virtuoso", virtuoso
 
 
-def measure(workload: Workload, count: int) -> list[dict[str, str | float]]:
+def measure(workload: Workload, count: int) -> Rows:
     graph = workload.graph
     with workload.engine() as engine:
         questions = [pair.question for pair in workload.sample(count)]
         results = engine.ask_many(questions, min_confidence=0)
     topics = [topic for result in results for topic in workload.topics(result)[:1]]
-    rows: list[dict[str, str | float]] = []
+    rows: Rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for name, peer in open_peers(EdgeLists(graph), Path(scratch)):
             # The check is each side's first pass, and warms its caches.
@@ -47,8 +48,8 @@ def measure(workload: Workload, count: int) -> list[dict[str, str | float]]:
             (our_median, median), (our_p99, p99) = np.percentile(times, (50, 99), axis=0)
             rows.append(
                 {
-                    "suite": workload.name,
                     "peer": name,
+                    "suite": workload.name,
                     "same chains": f"{same} of {len(topics)}",
                     "speed-up at the median": median / our_median,
                     "speed-up at p99": p99 / our_p99,

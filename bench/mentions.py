@@ -1,13 +1,11 @@
 """Exact mention matching over a million names, beside pyahocorasick.
 
-    python bench/mentions.py [--names N] [--json]
-
-Each matcher is loaded in a process of its own, and its memory is that process's growth. Mapped
-pages count, though processes share them; the private part leaves them out.
+For its memory, each matcher runs in a process of its own, whose growth is measured. Mapped pages
+count, though processes share them; the private part leaves them out. For their speed, they take
+turns in one process.
 """
 
-import argparse
-import json
+import math
 import multiprocessing
 import pickle
 import random
@@ -15,7 +13,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any
 
@@ -23,21 +22,24 @@ import ahocorasick
 import numpy  # noqa: F401 (loaded before memory is measured)
 import psutil
 
+from bench.report import Row
+from bench.timing import seconds
 from kbqa_server._core.link import Names, NamesBuilder
 
 QUESTIONS = 20_000
-ROUNDS = 5
+BATCH = 64
+TURNS, ROUNDS = 3, 3  # A turn has several rounds, so that its later ones find warm caches.
 TEMPLATES = {
-    "en": ["who directed {}?", "where was the founder of {} born?", "what is {} known for?"],
-    "zh": ["{}的导演是谁?", "请问{}的创始人出生在哪里?", "你知道{}有多高吗?"],
+    "English": ["who directed {}?", "where was the founder of {} born?", "what is {} known for?"],
+    "Chinese": ["{}的导演是谁?", "请问{}的创始人出生在哪里?", "你知道{}有多高吗?"],
 }
 
-Spans = list[set[tuple[int, int]]]
+Matcher = Callable[[list[str]], Any]
 
 
 def make_names(language: str, count: int, rng: random.Random) -> list[str]:
     """Made-up names, whose words or characters follow Zipf's law."""
-    if language == "en":
+    if language == "English":
         syllables = [a + b + c for a in "bdfgklmnprstv" for b in "aeiou" for c in ("", *"lnr")]
         parts = ["".join(rng.choices(syllables, k=rng.randint(2, 3))) for _ in range(count // 4)]
         joiner, lengths = " ", (1, 2, 2, 2, 3, 3, 4)
@@ -54,38 +56,26 @@ def make_names(language: str, count: int, rng: random.Random) -> list[str]:
     return list(names)
 
 
-def measure(matcher: str, folder: Path, questions: list[str]) -> tuple[dict[str, float], Spans]:
-    """The cost, and the spans that were found."""
+def load(name: str, folder: Path) -> Matcher:
+    if name == "pyahocorasick":
+        automaton = ahocorasick.load(str(folder / "automaton"), pickle.loads)
+        return lambda batch: [list(automaton.iter(question)) for question in batch]
+    return partial(Names(folder).link, fuzzy=name == "fuzzy")
+
+
+def match_all(matcher: Matcher, questions: list[str]) -> None:
+    for start in range(0, len(questions), BATCH):
+        matcher(questions[start : start + BATCH])
+
+
+def growth(name: str, folder: Path, questions: list[str]) -> tuple[int, int]:
+    """In resident and in private bytes."""
     process = psutil.Process()
     before = process.memory_info()
-    run: Callable[[list[str]], Any]
-    if matcher == "pyahocorasick":
-        automaton = ahocorasick.load(str(folder / "automaton"), pickle.loads)
-        run = lambda batch: [list(automaton.iter(question)) for question in batch]  # noqa: E731
-    else:
-        names = Names(folder)
-        run = lambda batch: names.link(batch, fuzzy=matcher == "kbqa fuzzy")  # noqa: E731
-    batches = [questions[i : i + 64] for i in range(0, len(questions), 64)]
-    times = []
-    for _ in range(ROUNDS):
-        start = time.process_time()
-        for batch in batches:
-            run(batch)
-        times.append(time.process_time() - start)
+    matcher = load(name, folder)
+    match_all(matcher, questions)
     after = process.memory_info()
-    cost = {
-        "microseconds": min(times) / len(questions) * 1e6,
-        "mb": (after.rss - before.rss) / 1e6,
-        "private_mb": (after.rss - after.shared - before.rss + before.shared) / 1e6,
-    }
-    if matcher == "pyahocorasick":
-        spans = [{(end + 1 - size, end + 1) for end, size in found} for found in run(questions)]
-    else:
-        spans = [set() for _ in questions]
-        for question, begin, end, _, match, _ in run(questions).tolist():
-            if match == 0:
-                spans[question].add((begin, end))
-    return cost, spans
+    return after.rss - before.rss, after.rss - after.shared - before.rss + before.shared
 
 
 def whole_words(question: str, spans: set[tuple[int, int]]) -> set[tuple[int, int]]:
@@ -93,10 +83,11 @@ def whole_words(question: str, spans: set[tuple[int, int]]) -> set[tuple[int, in
     return {(a, b) for a, b in spans if not (padded[a].isalpha() or padded[b + 1].isalpha())}
 
 
-def compare(language: str, count: int) -> dict[str, Any]:
+def compare(language: str, count: int) -> Row:
     rng = random.Random(1)
     names = make_names(language, count, rng)
-    questions = [rng.choice(TEMPLATES[language]).format(n) for n in rng.choices(names, k=QUESTIONS)]
+    asked = rng.choices(names, k=min(count, QUESTIONS))
+    questions = [rng.choice(TEMPLATES[language]).format(name) for name in asked]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         builder, automaton = NamesBuilder(), ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
@@ -106,44 +97,32 @@ def compare(language: str, count: int) -> dict[str, Any]:
         builder.write(folder)
         automaton.make_automaton()
         automaton.save(str(folder / "automaton"))
-        result: dict[str, Any] = {"language": language, "names": count}
-        result["file_mb"] = (folder / "names.bin").stat().st_size / 1e6
-        spans = {}
-        for matcher in ("pyahocorasick", "kbqa", "kbqa fuzzy"):
+        del automaton
+        memory = {}
+        for name in ("pyahocorasick", "exact", "fuzzy"):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                job = pool.submit(measure, matcher, folder, questions)
-                result[matcher], spans[matcher] = job.result()
-    expected = spans["pyahocorasick"]
-    if language == "en":
+                memory[name] = pool.submit(growth, name, folder, questions).result()
+        matchers = {name: load(name, folder) for name in memory}
+    times = dict.fromkeys(matchers, math.inf)
+    for _, (name, matcher), _ in product(range(TURNS), matchers.items(), range(ROUNDS)):
+        taken = seconds(partial(match_all, matcher, questions), time.thread_time)
+        times[name] = min(times[name], taken)
+
+    theirs = matchers["pyahocorasick"](questions)
+    expected = [{(end + 1 - size, end + 1) for end, size in found} for found in theirs]
+    if language == "English":
         expected = list(map(whole_words, questions, expected))
-    result["same_spans"] = sum(map(set.__eq__, expected, spans["kbqa"])) / len(questions)
-    return result
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--names", type=int, default=1_000_000)
-    parser.add_argument("--json", action="store_true")
-    arguments = parser.parse_args()
-    results = [compare(language, arguments.names) for language in TEMPLATES]
-    if arguments.json:
-        print(json.dumps(results))
-        return
-    for result in results:
-        print(
-            f"{result['language']}: {result['names']:,} names in {result['file_mb']:.0f} MB, "
-            f"the same spans for {result['same_spans']:.2%} of questions"
-        )
-        peer = result["pyahocorasick"]
-        for matcher in ("pyahocorasick", "kbqa", "kbqa fuzzy"):
-            own = result[matcher]
-            print(
-                f"  {matcher:14} {own['microseconds']:6.1f} µs {own['mb']:6.0f} MB"
-                f" ({own['private_mb']:.0f} private)"
-                f"   speed x{peer['microseconds'] / own['microseconds']:.2f}"
-                f"   memory x{own['mb'] / peer['mb']:.3f}"
-            )
-
-
-if __name__ == "__main__":
-    main()
+    spans: list[set[tuple[int, int]]] = [set() for _ in questions]
+    for question, begin, end, _, match, _ in matchers["exact"](questions).tolist():
+        if match == 0:
+            spans[question].add((begin, end))
+    peer = memory["pyahocorasick"][0]
+    return {
+        "names": language,
+        "same spans": f"{sum(map(set.__eq__, expected, spans)) / len(questions):.2%}",
+        "speed": times["pyahocorasick"] / times["exact"],
+        "resident memory": memory["exact"][0] / peer,
+        "private memory": memory["exact"][1] / peer,
+        "speed with typos": times["pyahocorasick"] / times["fuzzy"],
+        "resident memory with typos": memory["fuzzy"][0] / peer,
+    }

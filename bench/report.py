@@ -1,24 +1,55 @@
 """Writes the benchmark's tables and plots."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-Rows = list[dict[str, str | float]]
+Row = dict[str, str | float]
+Rows = list[Row]
+
+
+@dataclass(frozen=True)
+class Target:
+    column: str
+    bound: float
+    is_most: bool = False
+    rows: str = ""  # A pattern for the first cells of the rows that it applies to.
+    where: str = ""  # Those rows, in words.
+
+    def verdict(self, rows: Rows) -> str:
+        own = (row for row in rows if re.search(self.rows, _name(row)))
+        figures = {_name(row): float(row[self.column]) for row in own}
+        sign = -1 if self.is_most else 1
+        # A figure that is not a number misses too.
+        missed = [name for name, it in figures.items() if not sign * it >= sign * self.bound]
+        listed = ", ".join(f"{name} ({_cell(figures[name])})" for name in missed)
+        outcome = f"**missed** by {listed}" if missed else "met" if figures else "not measured"
+        limit = f"at {'most' if self.is_most else 'least'} {self.bound:g}"
+        return f"- {self.column}, {limit}{self.where and ' '}{self.where}: {outcome}."
+
+
+def _name(row: Row) -> str:
+    return str(next(iter(row.values())))
 
 
 def _cell(value: str | float) -> str:
     if isinstance(value, str):
         return value
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+    size = abs(value)
+    return f"{value:,.{0 if size >= 100 else 1 if size >= 10 else 2 if size >= 1 else 3}f}"
 
 
-def table(rows: Rows) -> str:
+def table(rows: Rows, targets: Sequence[Target] = ()) -> str:
+    """Below it stands whether each target is met."""
     columns = list(rows[0])
     lines = [columns, ["---"] * len(columns)]
     lines += [[_cell(row.get(column, "")) for column in columns] for row in rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+    cells = "\n".join("| " + " | ".join(line) + " |" for line in lines)
+    return "\n".join([cells, "", *(target.verdict(rows) for target in targets)]).rstrip()
 
 
-def plot(rows: Rows, labels: str, columns: list[str], path: Path) -> None:
+def plot(rows: Rows, columns: list[str], path: Path) -> None:
     """Ratios, as bars that start at 1 on a log scale."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import NullFormatter
@@ -32,7 +63,7 @@ def plot(rows: Rows, labels: str, columns: list[str], path: Path) -> None:
         bars = axes.barh(places, [ratio - 1 for ratio in ratios], height, left=1, label=column)
         axes.bar_label(bars, [f"{_cell(ratio)}×" for ratio in ratios], padding=3, fontsize=8)
     middle = 0.4 - height / 2
-    axes.set_yticks([place + middle for place in range(len(rows))], [str(r[labels]) for r in rows])
+    axes.set_yticks([place + middle for place in range(len(rows))], list(map(_name, rows)))
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.xaxis.set_minor_formatter(NullFormatter())

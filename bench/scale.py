@@ -1,6 +1,6 @@
 """Measures importing, opening, asking and updating on generated graphs of several sizes.
 
-    python bench/scale.py 1_000_000 10_000_000 --oxigraph 10_000_000
+    python -m bench.scale 1_000_000 10_000_000 --oxigraph 10_000_000
 
 A million triples take 115 MB of scratch space as N-Triples. Everything is removed at the end.
 """
@@ -21,8 +21,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from synthetic_graph import ENTITY, SyntheticGraph
-
+from bench.synthetic_graph import NEW_TRIPLE, SyntheticGraph
 from kbqa_server import Engine
 from kbqa_server._core.store import Store
 from kbqa_server.ingest import update_index
@@ -30,7 +29,6 @@ from kbqa_server.options import Mode
 
 QUESTIONS = 600
 REPEATS = 20
-NEW_TRIPLE = "<http://example.org/New_{}> <http://example.org/ontology/owner> " + ENTITY + "{}> .\n"
 
 OXIGRAPH = """
 import sys, pyoxigraph

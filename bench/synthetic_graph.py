@@ -1,6 +1,6 @@
 """Writes a skewed N-Triples graph of any size, with hubs and CVT nodes, and questions about it.
 
-    python bench/synthetic_graph.py 10_000_000 > graph.nt
+    python -m bench.synthetic_graph 10_000_000 > graph.nt
 
 Every entity has a class, a label of invented words (a fifth are Chinese), a number, a date, and
 four links whose targets follow Zipf's law. Half have a job, which is a CVT node.
@@ -21,8 +21,9 @@ TRIPLES_PER_ENTITY = 10
 
 _BATCH = 50_000
 _WORDS = 200_000
-ENTITY = "<http://example.org/resource/E"
+_ENTITY = "<http://example.org/resource/E"
 _SCHEMA = "<http://example.org/ontology/"
+NEW_TRIPLE = "<http://example.org/New_{}> " + _SCHEMA + "owner> " + _ENTITY + "{}> .\n"
 _XSD = "^^<http://www.w3.org/2001/XMLSchema#"
 _CLASSES = ("Person", "Company", "City", "Film", "Book", "Product", "School", "Team", "River")
 _LINKS = ("founder", "owner", "partner", "supplier", "author", "sponsor", "rival", "successor")
@@ -82,12 +83,12 @@ class SyntheticGraph:
         random = np.random.default_rng([self._seed, start])
         entities = np.arange(start, min(start + _BATCH, self.entities))
         size = len(entities)
-        subject = _join(ENTITY, entities, "> ")
+        subject = _join(_ENTITY, entities, "> ")
 
         def target(among: int) -> pa.Array:
             # Scatters the hubs over the file.
             rank = _zipf(random.random(size), among)
-            return _join(ENTITY, (rank + 1) * 2_654_435_761 % self.entities, ">")
+            return _join(_ENTITY, (rank + 1) * 2_654_435_761 % self.entities, ">")
 
         def term(names: tuple[str, ...], choice: Numbers) -> pa.Array:
             return _join(_SCHEMA, pa.array(names).take(choice % len(names)), "> ")

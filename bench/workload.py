@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from kbqa_server._core.store import Graph, Range, Store
 from kbqa_server.engine import Engine
@@ -35,12 +36,18 @@ class Workload:
     def questions_file(self) -> Path:
         return self.folder / f"{self.split}.jsonl"
 
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for _, line in read_lines(self.questions_file)]
+
+    def kinds(self) -> set[str]:
+        return {row.get("kind", "any") for row in self.rows}
+
     def sample(self, count: int, kinds: str = "") -> list[Pair]:
         """`kinds` is a pattern for the rows' `kind`. A row that has none always qualifies."""
-        rows = (json.loads(line) for _, line in read_lines(self.questions_file))
         pairs = [
             pair
-            for pair, row in zip(read_pairs(self.questions_file), rows, strict=True)
+            for pair, row in zip(read_pairs(self.questions_file), self.rows, strict=True)
             if "kind" not in row or re.search(kinds, row["kind"])
         ]
         random.Random(0).shuffle(pairs)

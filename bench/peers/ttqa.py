@@ -6,9 +6,10 @@ than the published system's cost.
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from bench.peers.stores import EdgeLists, Oxigraph, Shape, sparql_expansion, sparql_pattern
@@ -25,7 +26,7 @@ class Candidate:
     topic: int
     shape: Shape
     edges: tuple[int, ...]
-    example: int  # One of its ends.
+    example: int = field(compare=False)  # One of its ends.
 
 
 class Ttqa:
@@ -34,29 +35,35 @@ class Ttqa:
     def __init__(self, engine: Engine, graph: Graph) -> None:
         self._runtime = engine.pipeline.runtime
         self._graph = graph
-        self._names = [item.names[0] if item.names else "" for item in graph.items]
+        self.names = [item.names[0] if item.names else "" for item in graph.items]
         self._store = Oxigraph(EdgeLists(graph))
         self._tokenizer = Tokenizer.from_file(str(engine.model.encoder.tokenizer_file))
         self._tokenizer.no_padding()
 
-    def retrieve(self, topics: Sequence[int]) -> list[Candidate]:
+    def retrieve(self, topics: Sequence[int], summary: str = "SAMPLE(?end)") -> list[Candidate]:
         lists = self._store.lists
         return [
             Candidate(topic, shape, tuple(edges), example)
             for topic in topics
             for shape in lists.shapes
-            for *edges, example in self._store.select(
-                sparql_expansion(topic, shape, "SAMPLE(?end)")
-            )
+            for *edges, example in self._store.select(sparql_expansion(topic, shape, summary))
             if lists.is_chain(shape, tuple(edges))
         ]
+
+    def reaching(self, topics: Sequence[int], answers: Sequence[str]) -> set[Candidate]:
+        """The candidates that end on any of the answers, which spares grading all the others."""
+        graph = self._graph
+        nodes = {node for it in answers for node in (graph.find(it), *graph.find_named(it))}
+        listed = ", ".join(f"<n:{node}>" for node in nodes - {None})
+        flagged = self.retrieve(topics, f"MAX(IF(?end IN ({listed}), 1, 0))")
+        return {candidate for candidate in flagged if candidate.example}
 
     def pairs(self, question: str, candidates: Sequence[Candidate]) -> list[list[int]]:
         """In the form that the pair model was trained on: the question, the path, one answer."""
         language = normalize(question).language
         texts = []
         for candidate in candidates:
-            steps = (f" {'><'[edge % 2]} {self._names[edge // 2]}" for edge in candidate.edges)
+            steps = (f" {'><'[edge % 2]} {self.names[edge // 2]}" for edge in candidate.edges)
             texts.append(self._graph.label(candidate.topic, language) + "".join(steps))
             texts.append(self._graph.label(candidate.example, language))
         start, *rest = self._tokenizer.encode_batch_fast([fold(it) for it in (question, *texts)])
@@ -65,7 +72,7 @@ class Ttqa:
             for path, answer in zip(rest[::2], rest[1::2], strict=True)
         ]
 
-    def best(self, pairs: Sequence[list[int]]) -> int:
+    def scores(self, pairs: Sequence[list[int]]) -> NDArray[np.float64]:
         order = sorted(range(len(pairs)), key=lambda at: len(pairs[at]))
         scores = np.empty(len(pairs))
         for start in range(0, len(order), BATCH):
@@ -75,7 +82,7 @@ class Ttqa:
             for row, at in enumerate(rows):
                 ids[row, : len(pairs[at])], mask[row, : len(pairs[at])] = pairs[at], 1
             scores[rows] = self._runtime.run("pair", {"ids": ids, "mask": mask})["scores"]
-        return int(scores.argmax())
+        return scores
 
     def execute(self, candidate: Candidate) -> list[int]:
         edges = [f"<e:{edge}>" for edge in candidate.edges]
