@@ -17,7 +17,7 @@ struct Row {
   float plausibility;
 };
 
-py::array_t<Row> link_all(const Names& names, const std::vector<std::string>& questions,
+py::array_t<Row> link_all(const Names& names, const std::vector<std::string_view>& questions,
                           bool fuzzy) {
   // Here and not on import, which would load NumPy for every command.
   [[maybe_unused]] static const bool declared = [] {

@@ -1,7 +1,10 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <fstream>
+#include <map>
 #include <random>
 #include <set>
 
@@ -173,34 +176,47 @@ TEST(Link, ExtraNamesComeFirst) {
   EXPECT_EQ(first("york").kind, NameKind::kAlias);
 }
 
-TEST(Names, ShardedTriesFindThePrefixesThatAScanDoes) {
+TEST(Names, AKeyFindsTheSpellingsThatAScanDoes) {
   std::mt19937 random(3);
-  NameTableWriter writer(7);
-  std::set<std::string> keys;
+  const char* parts[] = {"a", "b", "ab", "and", " ", "&", "1", "5", ".", ",", "-", "北", "é", "я"};
+  const auto random_text = [&] {
+    std::string text;
+    for (int i = 1 + random() % 4; i > 0; --i) text += parts[random() % std::size(parts)];
+    return fold(text);
+  };
   Tokens tokens;
-  for (NodeId node = 0; node < 400; ++node) {
-    const std::string name = random_name(random);
+  NameTableWriter writer;
+  std::map<std::string, std::set<std::string>, std::less<>> spellings;
+  for (NodeId node = 0; node < 2000; ++node) {
+    const std::string name = random_text();
     writer.add(name, {node, 1, 0});
     tokens.read(name);
-    keys.insert(tokens.key);
+    if (!tokens.key.empty()) spellings[std::string(tokens.key)].insert(name);
   }
   std::string bytes;
   NameOutput output([&](std::string_view more) { bytes += more; });
   writer.write(output);
   const NameTable table(bytes);
-  std::vector<NameTable::Prefix> found;
-  for (int round = 0; round < 1000; ++round) {
-    tokens.read(random_name(random) + random_name(random));
-    const std::string text = tokens.key;
-    std::vector<std::string> expected, actual;
-    std::ranges::copy_if(keys, std::back_inserter(expected),
-                         [&](const std::string& key) { return text.starts_with(key); });
-    table.prefixes(text, found);
-    for (const auto& prefix : found) {
-      tokens.read(prefix.first->text());
-      actual.push_back(tokens.key);
+  for (int round = 0; round < 2000; ++round) {
+    tokens.read(random_text());
+    const KeyHash hash(tokens.key);
+    std::set<std::string> found;
+    if (table.may_have(hash)) {
+      table.find(tokens.key, hash, [&](const Spelling& name) { found.emplace(name.text()); });
     }
-    ASSERT_EQ(actual, expected) << text;
+    ASSERT_EQ(found, spellings[std::string(tokens.key)]) << tokens.key;
+  }
+}
+
+TEST(Names, EveryCharacterOfALargeAlphabetIsKept) {
+  std::vector<std::string> labels;
+  for (int32_t code_point = 0x20000; labels.size() < kMediumRanks + 300; ++code_point) {
+    uint8_t bytes[4];
+    labels.emplace_back(bytes, bytes + utf8proc_encode_char(code_point, bytes));
+  }
+  const Names names = labelled(labels);
+  for (NodeId node = 0; node < labels.size(); ++node) {
+    ASSERT_EQ(link(names, normalize(labels[node]), {.fuzzy = false}).at(0).node, node);
   }
 }
 
@@ -292,6 +308,41 @@ TEST(Names, AMissingOrTruncatedFileIsAnError) {
     fs::resize_file(file, size / 2 == 0 ? 0 : size);
     EXPECT_THROW(Names{folder.path}, Error) << size;
   }
+}
+
+TEST(Names, AnAlteredByteIsAnErrorOrChangesNothing) {
+  const Folder folder;
+  NamesBuilder builder;
+  for (NodeId node = 0; node < 9000; ++node) {
+    builder.add(node, "room " + std::to_string(node), NameKind::kLabel, 1);
+  }
+  builder.write(folder.path);
+  const auto nodes = [&] {
+    Nodes found;
+    for (const Mention& one : link(Names(folder.path), normalize("is room 7 by rooom 8123"))) {
+      found.push_back(one.node);
+    }
+    return found;
+  };
+  const Nodes expected = nodes();
+  const fs::path path = folder.path / kNameFileName;
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const auto flip = [&](size_t at) {
+    const char byte = file.seekg(at).get();
+    file.seekp(at).put(~byte).flush();
+  };
+  const size_t size = fs::file_size(path);
+  int refused = 0;
+  for (size_t at = 0; at < size; at += at + 5000 < size ? 4999 : 7) {
+    flip(at);
+    try {
+      ASSERT_EQ(nodes(), expected) << at;
+    } catch (const Error&) {
+      ++refused;
+    }
+    flip(at);
+  }
+  EXPECT_GT(refused, 100);
 }
 
 }  // namespace

@@ -1,10 +1,17 @@
 #pragma once
 
+#include "kbqa/link/alphabet.h"
 #include "kbqa/link/name_output.h"
 
 namespace kbqa {
 
-// Writes the postings and buckets of a section of spellings, and records them in `file`.
-void write_grams(std::string_view spellings, NameOutput& output, NameFile& file);
+struct Spellings {
+  std::string records;
+  std::vector<Letter> alphabet;
+  std::vector<uint32_t> offsets;  // Of the records, in order of their keys.
+};
+
+// Writes the spellings' postings and buckets, and records them in `file`.
+void write_grams(Spellings spellings, NameOutput& output, NameFile& file);
 
 }  // namespace kbqa

@@ -16,7 +16,7 @@ constexpr size_t kCorrections = 4;  // For one word.
 class Ballot {
  public:
   struct Candidate {
-    const Spelling* name;
+    uint32_t offset;  // Of its spelling.
     float votes;
   };
 
@@ -30,7 +30,8 @@ class Ballot {
       ask(initials_gram(initials.letters), initials.weight);
     }
     table.postings(grams_, lists_);
-    count(table);
+    count();
+    keep_best(table);
     return candidates_;
   }
 
@@ -70,12 +71,16 @@ class Ballot {
     typo_grams_.clear();
     typo_grams(piece.text, typo_grams_);
     table.postings(typo_grams_, lists_);
+    for (const auto list : lists_) {
+      for (const Posting& posting : list) table.prefetch(posting.offset);
+    }
     stems_.clear();
     // The best known word of every list comes before the second of any.
     for (size_t rank = 0; rank < kNamesPerGram && !lists_.empty(); ++rank) {
       std::erase_if(lists_, [&](auto list) { return list.size() <= rank; });
       for (const auto list : lists_) {
-        const std::string_view word = table.word(list[rank]);
+        const Spelling rest = table.from_word(list[rank].offset);
+        const std::string_view word = rest.text().substr(0, end_of_word(rest.text(), 0));
         if (!typos_between(piece.text, word)) continue;
         const uint64_t stem = stem_hash(word);
         if (stem != piece.stem && std::ranges::count(stems_, stem) == 0) stems_.push_back(stem);
@@ -85,7 +90,7 @@ class Ballot {
     return stems_;
   }
 
-  void count(const NameTable& table) {
+  void count() {
     size_t total = 0;
     for (const auto list : lists_) total += list.size();
     candidates_.clear();
@@ -93,24 +98,43 @@ class Ballot {
     const size_t mask = slots_.size() - 1;
     for (size_t i = 0; i < lists_.size(); ++i) {
       for (size_t rank = 0; rank < lists_[i].size(); ++rank) {
-        const Spelling* name = &table.spelling(lists_[i][rank]);
-        size_t slot = (lists_[i][rank].offset * uint64_t(0x9E3779B97F4A7C15)) >> 40 & mask;
-        while (slots_[slot] != kNone && candidates_[slots_[slot]].name != name)
+        const uint32_t offset = lists_[i][rank].offset;
+        size_t slot = (offset * uint64_t(0x9E3779B97F4A7C15)) >> 40 & mask;
+        while (slots_[slot] != kNone && candidates_[slots_[slot]].offset != offset)
           slot = (slot + 1) & mask;
         if (slots_[slot] == kNone) {
           slots_[slot] = candidates_.size();
-          candidates_.push_back({name, 0});
+          candidates_.push_back({offset, 0});
         }
         candidates_[slots_[slot]].votes += weights_[i] / (3 + rank);
       }
     }
-    if (candidates_.size() > kAligned) {
-      std::ranges::nth_element(
-          candidates_, candidates_.begin() + kAligned, {},
-          [](const Candidate& one) { return std::pair(-one.votes, one.name); });
-      candidates_.resize(kAligned);
+  }
+
+  // Keeps the candidates with the most votes. Among equals, the first in order of their keys win.
+  void keep_best(const NameTable& table) {
+    const auto cut = candidates_.begin() + std::min(kAligned, candidates_.size());
+    auto tied = cut, beaten = cut;
+    if (cut != candidates_.end()) {
+      std::ranges::nth_element(candidates_, cut, std::greater(), &Candidate::votes);
+      const float least = cut->votes;
+      tied = std::partition(candidates_.begin(), cut, [&](auto one) { return one.votes > least; });
+      if (tied != cut) {
+        beaten =
+            std::partition(cut, candidates_.end(), [&](auto one) { return one.votes == least; });
+      }
     }
-    for (const Candidate& candidate : candidates_) __builtin_prefetch(candidate.name);
+    for (auto one = candidates_.begin(); one != beaten; ++one) table.prefetch(one->offset);
+    orders_.clear();
+    for (auto one = tied; one != beaten; ++one) {
+      const Spelling name = table.spelling(one->offset);
+      tokens_.read(name.text());
+      orders_.emplace_back(std::string(tokens_.key).append(1, '\0').append(name.text()),
+                           one->offset);
+    }
+    std::ranges::sort(orders_);
+    for (auto one = tied; one != cut; ++one) one->offset = orders_[one - tied].second;
+    candidates_.erase(cut, candidates_.end());
   }
 
   std::vector<Gram> grams_, typo_grams_;
@@ -119,6 +143,8 @@ class Ballot {
   std::vector<uint64_t> stems_;
   std::vector<uint32_t> slots_;
   std::vector<Candidate> candidates_;
+  Tokens tokens_;
+  std::vector<std::pair<std::string, uint32_t>> orders_;
 };
 
 }  // namespace
@@ -128,8 +154,9 @@ void guess_names(const TokenizedText& question, std::span<const Layer> layers, R
   thread_local Ballot ballot;
   aligner.read(question);
   for (const Layer& layer : layers) {
-    for (const auto& [name, votes] : ballot.run(aligner, *layer.table, readings)) {
-      if (const auto spelt = aligner.align(name->text())) readings.add(*spelt, *name, layer);
+    for (const auto& [offset, votes] : ballot.run(aligner, *layer.table, readings)) {
+      const Spelling name = layer.table->spelling(offset);
+      if (const auto spelt = aligner.align(name.text())) readings.add(*spelt, name, layer);
     }
   }
 }

@@ -2,7 +2,8 @@
 
 #include <functional>
 #include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
 #include "kbqa/link/name_file.h"
 
@@ -13,22 +14,13 @@ class NameOutput {
  public:
   explicit NameOutput(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {}
 
-  uint64_t size() const { return size_; }
-
   // Adds to the section that is being written.
   template <typename Items>
   void append(const Items& items) {
-    const auto bytes = std::as_bytes(std::span(items));
-    if (!bytes.empty()) sink_({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    size_ += bytes.size();
+    put(bytes_of(items));
   }
 
-  Section end_section() {
-    const Section section{start_, size_ - start_};
-    append(std::string_view("\0\0\0\0\0\0\0", -size_ % 8));
-    start_ = size_;
-    return section;
-  }
+  Section end_section();
 
   template <typename Items>
   Section section(const Items& items) {
@@ -36,19 +28,25 @@ class NameOutput {
     return end_section();
   }
 
+  // Ends the file with its checksums and `file`.
+  void finish(NameFile file);
+
  private:
+  template <typename Items>
+  static std::string_view bytes_of(const Items& items) {
+    return {reinterpret_cast<const char*>(std::data(items)), std::span(items).size_bytes()};
+  }
+
+  void put(std::string_view bytes);
+  void end_chunk();
+
   std::function<void(std::string_view)> sink_;
   uint64_t start_ = 0, size_ = 0;
+  std::string chunk_;
+  std::vector<uint64_t> checksums_;
 };
 
-// Calls visit(spelling, offset) for each spelling of the section, in order.
-template <typename Visit>
-void for_each_spelling(std::string_view spellings, Visit visit) {
-  for (size_t offset = 0; offset < spellings.size();) {
-    const auto* spelling = reinterpret_cast<const Spelling*>(spellings.data() + offset);
-    visit(*spelling, uint32_t(offset));
-    offset = reinterpret_cast<const char*>(spelling->next()) - spellings.data();
-  }
-}
+// What NameFile::checksum must be.
+uint64_t checksum_of(const NameFile& file);
 
 }  // namespace kbqa

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "kbqa/error.h"
+#include "kbqa/link/name_output.h"
 #include "kbqa/mapped_file.h"
 
 namespace kbqa {
@@ -21,59 +22,47 @@ NameTable::NameTable(std::string bytes) {
 }
 
 void NameTable::read(std::string_view bytes, const std::string& name) {
-  const Error damaged(name + " is cut short or damaged: build the index again.");
-  NameFile file;
-  if (bytes.size() < sizeof file) throw damaged;
-  std::memcpy(&file, bytes.data() + bytes.size() - sizeof file, sizeof file);
-  if (file.magic != NameFile::kMagic) throw damaged;
-  if (file.version != NameFile::kVersion) {
-    throw Error(name + " has format " + std::to_string(file.version) + " and this program reads " +
+  if (bytes.size() < sizeof file_) throw_damaged_names(name);
+  std::memcpy(&file_, bytes.data() + bytes.size() - sizeof file_, sizeof file_);
+  if (file_.magic != NameFile::kMagic) throw_damaged_names(name);
+  if (file_.version != NameFile::kVersion) {
+    throw Error(name + " has format " + std::to_string(file_.version) + " and this program reads " +
                 std::to_string(NameFile::kVersion) + ": build the index again.");
   }
-  const auto section = [&](Section part) {
-    if (part.offset > bytes.size() || part.size > bytes.size() - part.offset) throw damaged;
-    return bytes.substr(part.offset, part.size);
-  };
-  if (file.size != bytes.size() || file.bucket_bits > 31 ||
-      file.buckets.size != ((uint64_t(1) << file.bucket_bits) + 1) * sizeof(uint32_t)) {
-    throw damaged;
-  }
-  spellings_ = section(file.spellings);
-  postings_ = reinterpret_cast<const Posting*>(section(file.postings).data());
-  buckets_ = reinterpret_cast<const uint32_t*>(section(file.buckets).data());
-  bucket_shift_ = 32 - file.bucket_bits;
-
-  const auto* shards = reinterpret_cast<const NameShard*>(section(file.shards).data());
-  for (const NameShard& shard : std::span(shards, file.shards.size / sizeof(NameShard))) {
-    auto trie = std::make_unique<marisa::Trie>();
-    try {
-      trie->map(section(shard.trie).data(), shard.trie.size);
-    } catch (const marisa::Exception&) {
-      throw damaged;
-    }
-    shards_.push_back({section(shard.first_key), std::move(trie),
-                       reinterpret_cast<const uint32_t*>(section(shard.offsets).data())});
-  }
+  if (file_.checksum != checksum_of(file_) || file_.size != bytes.size()) throw_damaged_names(name);
+  const size_t end = file_.checksums.offset;
+  bytes_ = {bytes.substr(0, end), reinterpret_cast<const uint64_t*>(bytes.data() + end), name};
+  alphabet_ = bytes_.read<Letter>(file_.alphabet.offset, file_.alphabet.size / sizeof(Letter));
+  key_buckets_ = file_.key_buckets.size / sizeof(KeyBucket) - 1;
 }
 
-void NameTable::prefixes(std::string_view text, std::vector<Prefix>& out) const {
-  out.clear();
-  const auto after = std::ranges::upper_bound(shards_, text, {}, &Shard::first_key);
-  if (after == shards_.begin()) return;
-  const Shard& shard = after[-1];
-  thread_local marisa::Agent agent;
-  agent.set_query(text.data(), text.size());
-  while (shard.trie->common_prefix_search(agent)) {
-    out.push_back({uint32_t(agent.key().length()), &spelling_at(shard.offsets[agent.key().id()])});
+bool NameTable::has_key(std::string_view body, std::string_view key) const {
+  // Most names are only letters and spaces, and nearly every other differs before it is not.
+  const char *at = body.data(), *wanted = key.begin();
+  while (const uint32_t rank = take_rank(at)) {
+    const Letter& letter = alphabet_[rank];
+    if (letter.kind == Letter::kOther) {
+      thread_local Tokens tokens;
+      tokens.read(Spelling(body, alphabet_).text());
+      return tokens.key == key;
+    }
+    for (size_t i = 0; i < letter.size && letter.kind == Letter::kInKey; ++i) {
+      if (wanted == key.end() || *wanted++ != letter.bytes[i]) return false;
+    }
   }
+  return wanted == key.end();
 }
 
 void NameTable::postings(std::span<const Gram> grams,
                          std::vector<std::span<const Posting>>& out) const {
   out.clear();
   for (const Gram gram : grams) {
-    const uint32_t* bucket = buckets_ + (uint64_t(gram) >> bucket_shift_);
-    out.emplace_back(postings_ + bucket[0], postings_ + bucket[1]);
+    const uint64_t number = uint64_t(gram) >> (32 - file_.gram_bits);
+    const auto* bucket =
+        bytes_.read<uint32_t>(file_.gram_buckets.offset + number * sizeof(uint32_t), 2);
+    const size_t count = bucket[1] - bucket[0];
+    out.emplace_back(
+        bytes_.read<Posting>(file_.postings.offset + bucket[0] * sizeof(Posting), count), count);
     __builtin_prefetch(out.back().data());
   }
   for (size_t i = 0; i < grams.size(); ++i) {
@@ -85,9 +74,17 @@ void NameTable::postings(std::span<const Gram> grams,
   }
 }
 
-std::string_view NameTable::word(const Posting& posting) const {
-  const std::string_view rest = spellings_.substr(posting.offset);
-  return rest.substr(0, end_of_word(rest, 0));
+Spelling NameTable::spelling(uint32_t offset) const {
+  constexpr size_t kLongestSize = 5;
+  const char* at = spelling_bytes(offset, kLongestSize);
+  const std::string_view body = packed::take_text(at);
+  spelling_bytes(offset, kLongestSize + body.size());
+  return {body, alphabet_};
+}
+
+Spelling NameTable::from_word(uint32_t offset) const {
+  constexpr size_t kLongestText = 4 * kLongestName + 1;
+  return {{spelling_bytes(offset, kLongestText), 0}, alphabet_};
 }
 
 }  // namespace kbqa

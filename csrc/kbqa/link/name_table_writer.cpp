@@ -1,68 +1,55 @@
 #include "kbqa/link/name_table_writer.h"
 
-#include <marisa.h>
-
 #include <algorithm>
-#include <future>
-#include <sstream>
 #include <tuple>
 #include <utility>
 
 #include "kbqa/error.h"
 #include "kbqa/link/gram_writer.h"
+#include "kbqa/link/key_hash.h"
+#include "kbqa/link/spelling.h"
 
 namespace kbqa {
 namespace {
 
-struct BuiltShard {
-  std::string first_key, trie;
-  std::vector<uint32_t> offsets;
-};
+// A bucket's filter lets 2% of other keys through when it has this many, and one that is let
+// through costs a scan of the bucket's bytes.
+constexpr size_t kSpellingsPerBucket = 6, kBucketBytes = 96;
 
-template <typename Plain>
-void append(std::string& bytes, const Plain& value) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
-std::vector<BuiltShard> build_shards(std::string_view spellings, size_t shard_keys) {
-  std::vector<BuiltShard> shards;
-  marisa::Keyset keys;
-  std::vector<uint32_t> offsets;
-  const auto push = [&](std::string_view key, uint32_t offset) {
-    keys.push_back(key.data(), key.size());
-    offsets.push_back(offset);
-  };
-  const auto finish = [&] {
-    marisa::Trie trie;
-    // Nested tries are smaller, but slower both to build and to search.
-    trie.build(keys, 1 | MARISA_HUGE_CACHE);
-    std::ostringstream bytes;
-    bytes << trie;
-    shards.back().trie = std::move(bytes).str();
-    shards.back().offsets.resize(keys.size());
-    for (size_t i = 0; i < keys.size(); ++i) shards.back().offsets[keys[i].id()] = offsets[i];
-    keys.reset();
-    offsets.clear();
-  };
-
-  Tokens tokens;
-  std::vector<std::pair<std::string, uint32_t>> prefixes;  // Of the latest key, itself included.
+// Moves the records into their buckets, and writes both.
+Spellings write_spellings(std::string records, std::vector<Letter> alphabet, NameOutput& output,
+                          NameFile& file) {
+  const char* const end = records.data() + records.size();
   size_t count = 0;
-  bool shares_key = false;
-  for_each_spelling(spellings, [&](const Spelling& spelling, uint32_t offset) {
-    if (std::exchange(shares_key, bool(spelling.shares_key))) return;
-    tokens.read(spelling.text());
-    while (!prefixes.empty() && !tokens.key.starts_with(prefixes.back().first)) prefixes.pop_back();
-    if (count++ % shard_keys == 0) {
-      if (!shards.empty()) finish();
-      shards.push_back({tokens.key});
-      for (const auto& [key, its_offset] : prefixes) push(key, its_offset);
-    }
-    push(tokens.key, offset);
-    prefixes.emplace_back(tokens.key, offset);
-  });
-  if (!shards.empty()) finish();
-  return shards;
+  for (const char* at = records.data(); at != end; packed::take_text(at)) ++count;
+  std::vector<KeyBucket> buckets(
+      std::max(count / kSpellingsPerBucket, records.size() / kBucketBytes) + 2);
+  std::vector<uint32_t> places;  // Each record's bucket, and later its offset.
+  places.reserve(count);
+  Tokens tokens;
+  for (const char* at = records.data(); at != end;) {
+    const char* const record = at;
+    tokens.read(Spelling(packed::take_text(at), alphabet.data()).text());
+    file.longest_key = std::max(file.longest_key, tokens.key.size());
+    const KeyHash hash(tokens.key);
+    KeyBucket& bucket = buckets[places.emplace_back(hash.bucket(buckets.size() - 1))];
+    bucket.filter |= hash.bits();
+    bucket.offset += at - record;
+  }
+  // Each bucket is filled from its end.
+  for (size_t i = 1; i < buckets.size(); ++i) buckets[i].offset += buckets[i - 1].offset;
+  std::string placed(records.size(), '\0');
+  const char* at = records.data();
+  for (uint32_t& place : places) {
+    const char* const record = at;
+    packed::take_text(at);
+    place = buckets[place].offset -= at - record;
+    std::copy(record, at, placed.begin() + place);
+  }
+  file.alphabet = output.section(alphabet);
+  file.spellings = output.section(placed);
+  file.key_buckets = output.section(buckets);
+  return {std::move(placed), std::move(alphabet), std::move(places)};
 }
 
 }  // namespace
@@ -77,10 +64,11 @@ void NameTableWriter::add(std::string_view folded, Bearer bearer) {
   }
   std::string& block = blocks_.back();
   names_.push_back({digits, block.data() + block.size()});
-  append(block, bearer);
+  packed::put(block, bearer);
   block += char(folded.size());
   block += folded;
   text_bytes_ += folded.size();
+  alphabet_.count(folded);
 }
 
 // The key's bytes from `depth` on, as a number that sorts as they do.
@@ -125,36 +113,28 @@ void NameTableWriter::put_key(Iterator first, Iterator last) {
     const auto distinct = std::unique(first, end, [](const Name& one, const Name& other) {
       return one.bearer().node == other.bearer().node;
     });
-    append(spellings_, Spelling{uint32_t(distinct - first), end != last, uint8_t(text.size())});
-    spellings_ += text;
-    spellings_ += '\0';
-    for (; first != distinct; ++first) append(spellings_, first->bearer());
+    body_.clear();
+    alphabet_.put(text, body_);
+    for (; first != distinct; ++first) put_bearer(body_, first->bearer());
+    packed::put_text(records_, body_);
     first = end;
   }
 }
 
 void NameTableWriter::write(NameOutput& output) {
-  spellings_.reserve(text_bytes_ + names_.size() * (sizeof(Spelling) + 1 + sizeof(Bearer)));
+  std::vector<Letter> alphabet = alphabet_.finish();
+  records_.reserve(text_bytes_ + names_.size() * (2 + sizeof(Bearer)));
   put_sorted(names_.begin(), names_.end(), 0);
-  if (spellings_.size() > UINT32_MAX) {
+  if (records_.size() > UINT32_MAX) {
     throw Error("The graph's names take more than the 4 GB that one index can hold.");
   }
-  const auto policy = names_.size() > 10'000 ? std::launch::async : std::launch::deferred;
   names_ = {};
   blocks_ = {};
 
-  auto built = std::async(policy, build_shards, std::string_view(spellings_), shard_keys_);
   NameFile file;
-  file.spellings = output.section(spellings_);
-  write_grams(spellings_, output, file);
-  std::vector<NameShard> shards;
-  for (const BuiltShard& shard : built.get()) {
-    shards.push_back({output.section(shard.first_key), output.section(shard.trie),
-                      output.section(shard.offsets)});
-  }
-  file.shards = output.section(shards);
-  file.size = output.size() + sizeof file;
-  output.section(std::span(&file, 1));
+  Spellings spellings = write_spellings(std::move(records_), std::move(alphabet), output, file);
+  write_grams(std::move(spellings), output, file);
+  output.finish(file);
 }
 
 }  // namespace kbqa

@@ -3,6 +3,7 @@
 #include <deque>
 #include <string>
 
+#include "kbqa/link/alphabet.h"
 #include "kbqa/link/name_output.h"
 #include "kbqa/link/tokens.h"
 
@@ -11,9 +12,6 @@ namespace kbqa {
 // Groups folded names by their keys and writes them as a names.bin.
 class NameTableWriter {
  public:
-  // `shard_keys` is the number of keys in each trie.
-  explicit NameTableWriter(size_t shard_keys = 1 << 20) : shard_keys_(shard_keys) {}
-
   void add(std::string_view folded, Bearer bearer);
   void write(NameOutput& output);
 
@@ -33,12 +31,12 @@ class NameTableWriter {
   void put_sorted(Iterator first, Iterator last, size_t depth);
   void put_key(Iterator first, Iterator last);
 
-  size_t shard_keys_;
   std::deque<std::string> blocks_;
   std::deque<Name> names_;
   size_t text_bytes_ = 0;
   Tokens tokens_;
-  std::string spellings_;
+  AlphabetWriter alphabet_;
+  std::string records_, body_;  // The records are in order of their keys.
 };
 
 }  // namespace kbqa

@@ -52,12 +52,12 @@ void Readings::add(const Spelt& spelt, const Spelling& name, const Layer& layer)
   size_t room =
       is_guess(spelt.match) ? std::min(kGuessesPerSpan, options_.namesakes) : options_.namesakes;
   const size_t before = found_.size();
-  for (const Bearer& bearer : name) {
-    if (room == 0) break;
-    if (!layer.shows(bearer.node)) continue;
-    found_.push_back({{spelt.span, bearer.node, NameKind(bearer.kind), spelt.match,
+  Bearers bearers = name.bearers();
+  for (std::optional<Bearer> bearer; room > 0 && (bearer = bearers.take());) {
+    if (!layer.shows(bearer->node)) continue;
+    found_.push_back({{spelt.span, bearer->node, NameKind(bearer->kind), spelt.match,
                        spelt.similarity, spelt.weight},
-                      bearer.degree});
+                      bearer->degree});
     --room;
   }
   if (found_.size() > before && !is_guess(spelt.match)) whole_names_.push_back(spelt.span);

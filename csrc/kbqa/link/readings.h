@@ -49,6 +49,7 @@ class Readings {
   Readings(const TokenizedText& question, const LinkOptions& options)
       : question_(question), options_(options) {
     found_.reserve(32);
+    whole_names_.reserve(16);
   }
 
   // A mention for each of the name's best known bearers.

@@ -2,7 +2,7 @@
 
 #include <utf8proc.h>
 
-#include <cstring>
+#include <algorithm>
 #include <optional>
 
 namespace kbqa {
@@ -51,43 +51,44 @@ size_t end_of_word(std::string_view text, size_t at) {
   }
 }
 
-void Tokens::read(std::string_view folded) {
+[[gnu::flatten]] void Tokens::read(std::string_view folded) {
   list.clear();
-  key.resize(3 * folded.size());
-  char* const start = key.data();
+  if (buffer_.size() < 3 * folded.size()) buffer_.resize(3 * folded.size());
+  char* const start = buffer_.data();
   char* out = start;
   for (size_t at = 0; at < folded.size();) {
     const size_t begin = at;
     const char32_t first = next_code_point(folded, at);
     std::optional<Token::Type> type = type_of(first);
     if (!type) continue;
-    if (type == Token::kWord) at = end_of_word(folded, at);
-    if (type == Token::kNumber) at = end_of_number(folded, at);
-
     const Token* previous = list.empty() ? nullptr : &list.back();
     const bool after_word = previous && previous->type <= Token::kNumber;
     const bool joined = after_word && type <= Token::kNumber && previous->span.end == begin;
-    if (first == 's' && at == begin + 1 && previous && folded[begin - 1] == '\'' &&
-        folded[begin - 2] != ' ') {
-      type = Token::kClitic;
-    }
     if (type == Token::kNumber && after_word && previous->type == Token::kNumber) *out++ = '-';
 
     const char* const key_begin = out;
     if (first == '&') {
       type = Token::kWord;
-      out = static_cast<char*>(std::memcpy(out, "and", 3)) + 3;
+      out = std::copy_n("and", 3, out);
+    } else if (type == Token::kNumber) {
+      at = end_of_number(folded, at);
+      out = std::remove_copy(folded.begin() + begin, folded.begin() + at, out, ',');
     } else {
-      for (size_t i = begin; i < at; ++i) {
-        if (folded[i] != ',') *out++ = folded[i];
+      // Most words are ASCII, and are copied as their end is looked for.
+      size_t copied = begin;
+      for (; copied < folded.size() && is_ascii_letter(folded[copied]); ++copied) {
+        *out++ = folded[copied];
       }
+      if (type == Token::kWord) at = end_of_word(folded, std::max(at, copied));
+      for (; copied < at; ++copied) *out++ = folded[copied];
     }
-    list.push_back({{uint32_t(begin), uint32_t(at)},
-                    {uint32_t(key_begin - start), uint32_t(out - start)},
-                    *type,
-                    joined});
+    if (first == 's' && at == begin + 1 && previous && folded[begin - 1] == '\'' &&
+        folded[begin - 2] != ' ') {
+      type = Token::kClitic;
+    }
+    list.emplace_back(Span(begin, at), Span(key_begin - start, out - start), *type, joined);
   }
-  key.resize(out - start);
+  key = {start, out};
 }
 
 }  // namespace kbqa

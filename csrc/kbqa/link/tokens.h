@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,9 +24,10 @@ struct Token {
 
 // Folded text without its spaces and punctuation, so that `J. J. Abrams` and `jj abrams` have one
 // key. `&` is spelt out, and two numbers stay apart.
-struct Tokens {
-  std::string key;
-  std::vector<Token> list;
+class Tokens {
+ public:
+  Tokens() = default;
+  Tokens(const Tokens&) = delete;  // `key` points into this object.
 
   // Replaces the contents and keeps the memory.
   void read(std::string_view folded);
@@ -35,6 +35,12 @@ struct Tokens {
   std::string_view text(const Token& token) const {
     return {key.data() + token.key.begin, token.key.size()};
   }
+
+  std::string_view key;
+  std::vector<Token> list;
+
+ private:
+  std::vector<char> buffer_;
 };
 
 // Where the letters that run from `at` end.

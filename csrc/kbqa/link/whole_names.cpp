@@ -10,13 +10,74 @@ namespace {
 
 constexpr float kRespelt = 0.95, kPlural = 0.9;
 
-template <typename Visit>
-void for_each_with_key(const Spelling* spelling, Visit visit) {
-  for (;; spelling = spelling->next()) {
-    visit(*spelling);
-    if (!spelling->shares_key) return;
+// Finds the runs of tokens whose keys a table may have.
+class SpanFinder {
+ public:
+  // A place in the question's key where a name may end.
+  struct End {
+    const Token* token;
+    uint32_t at;
+    bool is_plural;  // It is before the token's s or es.
+  };
+
+  struct Run {
+    const Token* first;
+    const End* end;
+    KeyHash hash;
+  };
+
+  // Inlined, it would look its thread's address up again and again.
+  [[gnu::noinline]] std::span<const Run> run(const TokenizedText& question,
+                                             const NameTable& table) {
+    hashes_.read(question.tokens.key);
+    find_ends(question);
+    // Each step is taken for every run before the next, so that their cache misses overlap.
+    runs_.clear();
+    auto first_end = ends_.begin();
+    for (const Token& first : question.tokens.list) {
+      if (first.type == Token::kClitic || is_inside_word(question, &first)) continue;
+      while (first_end->token < &first) ++first_end;
+      const uint32_t begin = first.key.begin, farthest = begin + table.longest_key();
+      for (auto end = first_end; end != ends_.end() && end->at <= farthest; ++end) {
+        const KeyHash hash = hashes_.of(begin, end->at);
+        table.prefetch_filter(hash);
+        runs_.emplace_back(&first, &*end, hash);
+      }
+    }
+    size_t count = 0;
+    for (const Run& run : runs_) {
+      runs_[count] = run;
+      count += table.may_have(run.hash);
+    }
+    for (size_t i = 0; i < count; ++i) table.prefetch_spellings(runs_[i].hash);
+    return {runs_.data(), count};
   }
-}
+
+ private:
+  // Chinese runs a model's name into its number, but in English `r2d2` is one word.
+  static bool is_inside_word(const TokenizedText& question, const Token* token) {
+    return token != std::to_address(question.tokens.list.end()) && token->joined &&
+           question.text->language == Language::kEnglish;
+  }
+
+  void find_ends(const TokenizedText& question) {
+    ends_.clear();
+    for (const Token& token : question.tokens.list) {
+      if (is_inside_word(question, &token + 1)) continue;
+      const std::string_view word = question.tokens.text(token);
+      if (word.size() > 3 && word.ends_with('s') && !question.is_function[token.span.begin]) {
+        if (word.size() > 4 && word.ends_with("es"))
+          ends_.emplace_back(&token, token.key.end - 2, true);
+        ends_.emplace_back(&token, token.key.end - 1, true);
+      }
+      ends_.emplace_back(&token, token.key.end, false);
+    }
+  }
+
+  SpanHashes hashes_;
+  std::vector<End> ends_;
+  std::vector<Run> runs_;
+};
 
 // The span of the question that is exactly `name`, given the span without its outer punctuation.
 std::optional<Span> exact_span(std::string_view folded, Span core, std::string_view name) {
@@ -78,50 +139,31 @@ std::vector<std::string> spellings_of(const Quantity& quantity, const Text& text
 }  // namespace
 
 void find_whole_names(const TokenizedText& question, const Layer& layer, Readings& readings) {
-  const Text& text = *question.text;
-  const std::vector<Token>& tokens = question.tokens.list;
-  const std::string_view key = question.tokens.key;
-  // Chinese runs a model's name into its number, but in English `r2d2` is one word.
-  const auto is_inside_word = [&](auto token) {
-    return token != tokens.end() && token->joined && text.language == Language::kEnglish;
-  };
-  thread_local std::vector<NameTable::Prefix> prefixes;
-  for (auto first = tokens.begin(); first != tokens.end(); ++first) {
-    if (first->type == Token::kClitic || is_inside_word(first)) continue;
-    layer.table->prefixes(key.substr(first->key.begin), prefixes);
-    auto last = first;
-    for (const auto& [length, spelling] : prefixes) {
-      const uint32_t end = first->key.begin + length;
-      while (last->key.end < end) ++last;
-      if (is_inside_word(last + 1)) continue;
-      const Span span{first->span.begin, last->span.end};
-      const std::string_view ending = key.substr(end, last->key.end - end);
-      const bool is_plural = (ending == "s" || ending == "es") && end >= last->key.begin + 3 &&
-                             !question.is_function[last->span.begin];
-      if (!ending.empty() && !is_plural) continue;
-      for_each_with_key(spelling, [&](const Spelling& name) {
-        if (const auto exact = exact_span(text.folded, span, name.text())) {
-          readings.add({*exact, Match::kExact, 1}, name, layer);
-        } else if (!is_accident(question, *first, *last, name.text())) {
-          readings.add({span, Match::kVariant, is_plural ? kPlural : kRespelt}, name, layer);
-        }
-      });
-    }
+  thread_local SpanFinder finder;
+  for (const auto& [first, end, hash] : finder.run(question, *layer.table)) {
+    const Span span{first->span.begin, end->token->span.end};
+    const auto key = question.tokens.key.substr(first->key.begin, end->at - first->key.begin);
+    layer.table->find(key, hash, [&](const Spelling& name) {
+      if (const auto exact = exact_span(question.text->folded, span, name.text())) {
+        readings.add({*exact, Match::kExact, 1}, name, layer);
+      } else if (!is_accident(question, *first, *end->token, name.text())) {
+        readings.add({span, Match::kVariant, end->is_plural ? kPlural : kRespelt}, name, layer);
+      }
+    });
   }
 }
 
 void find_values(const TokenizedText& question, std::span<const Layer> layers, Readings& readings) {
   thread_local Tokens tokens;
-  thread_local std::vector<NameTable::Prefix> prefixes;
   for (const Quantity& quantity : find_quantities(*question.text)) {
     const std::string_view typed = question.text->view(quantity.span);
     if (typed == "一" || typed == "one") continue;  // Far more often an article.
     for (const std::string& spelling : spellings_of(quantity, *question.text)) {
       tokens.read(spelling);
+      const KeyHash hash(tokens.key);
       for (const Layer& layer : layers) {
-        layer.table->prefixes(tokens.key, prefixes);
-        if (prefixes.empty() || prefixes.back().length != tokens.key.size()) continue;
-        for_each_with_key(prefixes.back().first, [&](const Spelling& name) {
+        if (!layer.table->may_have(hash)) continue;
+        layer.table->find(tokens.key, hash, [&](const Spelling& name) {
           if (name.text().starts_with('-') != spelling.starts_with('-')) return;
           readings.add({quantity.span, Match::kVariant, kRespelt}, name, layer);
         });

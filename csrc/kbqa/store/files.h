@@ -10,7 +10,7 @@
 namespace kbqa {
 
 // Raise it with any change to what an index holds, the names' file included.
-inline constexpr int kIndexVersion = 1;
+inline constexpr int kIndexVersion = 2;
 
 [[noreturn]] void throw_damaged(const std::string& folder, const std::string& cause);
 
