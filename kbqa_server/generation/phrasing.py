@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from kbqa_server.generation.names import word_pools
 from kbqa_server.generation.ontology import Kind, Relation, Wording
-from kbqa_server.generation.query import Level, Query
+from kbqa_server.generation.query import Level, Qualified, Query
 from kbqa_server.generation.sampling import require
 from kbqa_server.generation.spelling import Speller
 from kbqa_server.generation.world import Edge, Entity
@@ -63,6 +63,16 @@ class Writer(ABC):
     @abstractmethod
     def _noun_phrase(self, query: Query, index: int) -> str:
         """Describes the nodes of one level."""
+
+    @abstractmethod
+    def _qualification(self, qualified: Qualified) -> str: ...
+
+    @abstractmethod
+    def _extreme(self, qualifier: Relation, *, highest: bool) -> str: ...
+
+    @abstractmethod
+    def modifier(self, edge: Edge, value: str, *, reverse: bool) -> str:
+        """The shortest way to say of a noun that the edge leads from it to `value`."""
 
     @abstractmethod
     def qualifier_question(self, edge: Edge, key: str, subject: str, target: str) -> str:
@@ -122,6 +132,23 @@ class Writer(ABC):
             for noun in nouns
             if not (level.vague if noun == "*" else level.needs_class)
         ]
+
+    def step_nouns(self, level: Level) -> list[str]:
+        """The level's nouns, or none if its step is to be put as a verb this time."""
+        assert level.edge
+        if level.qualified and isinstance(level.qualified.value, Entity):
+            return []
+        unnamed = not level.kind or bool(level.kind.flags & {"value", "text"})
+        share = 0.5 if level.edge.back else 1 if unnamed else 0.75
+        return self.level_nouns(level) if self.chance(share) else []
+
+    def step_suffix(self, level: Level) -> str:
+        """Says which of a step's CVT nodes count."""
+        if level.qualified:
+            return self._qualification(level.qualified)
+        if level.ranking and level.ranking.qualifier:
+            return self._extreme(level.ranking.qualifier, highest=level.ranking.highest)
+        return ""
 
     def double_step_nouns(self, query: Query, index: int) -> list[str]:
         """Single words for this step and the one before it: `grandson`, `co-star`."""

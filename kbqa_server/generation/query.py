@@ -143,6 +143,7 @@ class Query:
     topics: list[Entity] = field(default_factory=list)  # None, one, or either of two.
     both: bool = False  # The first step's nodes are those that both topics reach.
     levels: list[Level] = field(default_factory=list)
+    style: str = ""  # `facets` or `nouns`, for shorthand.py.
     output: str = "nodes"  # Or count, sum, average, ask, between.
     measured: Edge | None = None  # What is summed or averaged.
     candidate: Entity | None = None  # The entity that `ask` or `between` is about.
@@ -155,7 +156,7 @@ class Query:
         return [edge for edge in edges if edge]
 
     def relations(self) -> list[str]:
-        ids = [relation for edge in self.edges() for relation in edge.link.ids]
+        ids = [relation for edge in self.edges() for relation in edge.ids]
         for level in self.levels:
             keys = level.qualified.keys() if level.qualified else []
             if level.ranking and (qualifier := level.ranking.qualifier):

@@ -119,6 +119,35 @@ class Sampler:
         self._level.conditions.append(condition)
         self._follow(self._pick_edge([other for other in self._edges() if other is not edge]))
 
+    def described(self) -> None:
+        """A name that needs no more to pick it out, with a fact about it all the same."""
+        self.entity()
+        topic = self._query.topics[0]
+        edges = [e for e in self._edges() if e.target and not e.back and topic in e.reach]
+        edge = self._pick_edge(edges + [e for e in edges if has_flag(e.target, "sort")] * 4)
+        require(not has_flag(edge.target, "text"))
+        self._level.conditions.append(
+            Has(edge, [self._choice(self._entities(edge.targets(topic)))])
+        )
+        self._follow(self._pick_edge([other for other in self._edges() if other is not edge]))
+
+    def facet(self) -> None:
+        """Everything that has some value. It includes the step."""
+        edges = [e for e in self._all_edges() if e.back]
+        edge = self._pick_edge(edges + [e for e in edges if has_flag(e.source, "sort")] * 5)
+        self._start_at([self._choice(self._entities(list(edge.reach)))])
+        self._follow(edge)
+        self._query.style = "facets"
+
+    def kin(self) -> None:
+        """Something that has relations to others of its kind, asked about in nouns."""
+        edges = [e for e in self._all_edges() if e.target is e.source]
+        edge = self._pick_edge(
+            edges if edges and self._random.random() < 0.8 else self._all_edges()
+        )
+        self._start_at([self._choice(self._entities(list(edge.reach)))])
+        self._query.style = "nouns"
+
     def either(self) -> None:
         sources = self._entities(list(self._pick_edge(self._all_edges()).reach))
         require(len(sources) > 2)
@@ -157,6 +186,8 @@ class Sampler:
         returns = bool(undoes and len(query.levels) == 2 and len(query.topics) == 1 and last.plain)
         if returns and edge.source is edge.target:
             returns = self._random.random() < 0.4
+        literal = query.style == "nouns"  # `Ann's mother's children` has Ann among them.
+        returns = returns and not literal
         left_out = query.topics if returns or any(lv.returns for lv in query.levels) else []
         reached = (pair for node in last.nodes for pair in edge.reach.get(node, ()))
         nodes = dict.fromkeys(
@@ -166,7 +197,8 @@ class Sampler:
         )
         require(0 < len(nodes) <= MOST_NODES)
         # Going back along a step that had one source only says the same thing twice.
-        require(not undoes or list(nodes) != query.levels[max(0, len(query.levels) - 2)].nodes)
+        if undoes and not (literal and edge.source is edge.target):
+            require(list(nodes) != query.levels[max(0, len(query.levels) - 2)].nodes)
         mixed = any(node in twin.reach for twin in edge.twins for node in last.nodes)
         require(self._schema.typed or not mixed)
         level = Level(edge.target, list(nodes), edge, qualified, needs_class=mixed, returns=returns)
@@ -182,6 +214,14 @@ class Sampler:
         edges = [e for e in self._edges() if e.target and len(self._world.edges[e.target]) > 1]
         self._follow(self._pick_edge(edges))
         require(len(self._level.nodes) <= 12)
+
+    def near(self) -> None:
+        """A hop that stays within the kind if it can. The order of such steps is hard to tell."""
+        edges = [edge for edge in self._edges() if edge.target is edge.source]
+        if edges and self._random.random() < 0.85:
+            self._follow(self._pick_edge(edges))
+        else:
+            self.hop()
 
     def many(self) -> None:
         self._follow(self._pick_edge([e for e in self._edges() if e.target and e.many]))

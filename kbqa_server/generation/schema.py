@@ -75,6 +75,8 @@ class Schema:
                     names = {"en": names["en"] + " entity", "zh": names["zh"] + "实体"}
                 self.class_ids[kind] = self._id(names, "class")
         self._find_twins()
+        for link in world.links:
+            self._mirror(link)
 
     def label(self, entity: Entity, language: str) -> str:
         """As an answer in `language` shows it."""
@@ -114,6 +116,25 @@ class Schema:
             self._reify(link, names)
         else:
             link.ids = [self._id(names, context)]
+
+    def _mirror(self, link: Link) -> None:
+        """Many graphs store both `parent` and `child`."""
+        if link.hidden or link.reified or link.symmetric or not link.target:
+            return
+        if "text" in link.target.flags or self._random.random() > (
+            0.4 if link.target is link.source else 0.08
+        ):
+            return
+        back = not link.flipped
+        english = self._english_name(link, back)
+        chinese = self._chinese_name(link.relation.wordings["zh", back])
+        shared = any(edge.twins for edge in self._world.edges[link.source] if edge.link is link)
+        if english and chinese and not shared:
+            names = {"en": english, "zh": chinese}
+            taken = set(self.labels)
+            if names[self._language] not in {*_TYPE_NAMES, *(name for _, name in self._ids)}:
+                mirror = self._id(names, "")
+                link.mirror_id = "" if mirror in taken else mirror
 
     def _reify(self, link: Link, names: dict[str, str]) -> None:
         random = self._random

@@ -5,13 +5,14 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from kbqa_server.generation.chinese import Chinese
-from kbqa_server.generation.english import English
+from kbqa_server.generation.chinese.questions import Chinese
+from kbqa_server.generation.english.questions import English
 from kbqa_server.generation.ontology import load_ontology
 from kbqa_server.generation.phrasing import Writer
 from kbqa_server.generation.query import Query, measure
 from kbqa_server.generation.sampling import DeadEndError, Sampler, recipes, require
 from kbqa_server.generation.schema import STYLES, Schema, Style
+from kbqa_server.generation.shorthand import Shorthand
 from kbqa_server.generation.spelling import CLOSE, OPEN, Speller
 from kbqa_server.generation.suite_files import Row, write_suite
 from kbqa_server.generation.triples import TripleWriter, is_date_qualifier, value_text
@@ -35,10 +36,12 @@ def generate(
     folders = []
     for number, domain in enumerate(plan):
         style = STYLES[(number + seed) % len(STYLES)]
-        suite = Suite(domain, style, Random(f"{seed} {number}"))
+        random = Random(f"{seed} {number}")
+        suite = Suite(domain, style, random)
         folders.append(Path(out_folder) / f"{domain}-{number % graphs_per_domain}-{style.name}")
         rows = suite.rows(questions // len(plan))
-        write_suite(folders[-1], TripleWriter(suite.world, suite.schema), rows, rdf=style.rdf)
+        triples = TripleWriter(suite.world, suite.schema, random)
+        write_suite(folders[-1], triples, rows, rdf=style.rdf)
     return folders
 
 
@@ -87,6 +90,7 @@ class Suite:
     def _row(self, writer: Writer, query: Query, *, answerable: bool) -> Row:
         named = len(query.topics) == 1 and not query.topics[0].kind.flags & {"value", "text"}
         write = writer.about_topic if named and writer.chance(0.025) else writer.question
+        write = Shorthand(writer, self.world).question if query.style else write
         row = _finished(writer, write(query))
         row.shape = query.shape(typed=self.schema.typed)
         if answerable:

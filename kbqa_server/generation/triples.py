@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import count
+from random import Random
 
+from kbqa_server.generation.names import invent, word_pools
 from kbqa_server.generation.schema import BASE, Schema
 from kbqa_server.generation.suite_files import ALIAS, DOMAIN, LABEL, TYPE, Triple, literal
 from kbqa_server.generation.world import END, START, Entity, Link, Node, World
@@ -24,7 +26,8 @@ def is_date_qualifier(link: Link, key: str) -> bool:
 
 
 class TripleWriter:
-    def __init__(self, world: World, schema: Schema) -> None:
+    def __init__(self, world: World, schema: Schema, random: Random) -> None:
+        self._random = random
         self._world = world
         self._schema = schema
         self._rdf = schema.style.rdf
@@ -40,12 +43,32 @@ class TripleWriter:
             if "text" not in kind.flags:
                 for entity in members:
                     yield from self._description(entity)
+        if not self._rdf and self._random.random() < 0.7:
+            yield from self._glossary()
         if self._schema.has_domains:
             yield from self._domains()
         if self._schema.style.spelling == "opaque":
             for item, labels in self._schema.labels.items():
                 for language in self._schema.style.languages:
                     yield f"<{item}>", LABEL, literal(labels[language], language=language)
+
+    def _glossary(self) -> Iterator[Triple]:
+        """An encyclopaedia has an entry for many a plain word, and no question means those."""
+        random, language, world = self._random, self._language, self._world
+        words = [noun for kind in world.members for noun in kind.nouns[language]]
+        words += [n for link in world.links for n in link.relation.wordings[language, False].nouns]
+        words = list(dict.fromkeys(words + word_pools()[f"{language}_everyday"]))
+        taken = set(self._schema.labels)
+        relations = [it for it in word_pools()[f"{language}_glossary"] if it not in taken]
+        english = language == "en"
+        for word in random.sample(words, len(words) // 2):
+            entry = f"{word} (word)" if english else f"{word}_（词语）"
+            for relation in random.sample(relations, min(len(relations), 3)) * (word != "*"):
+                yield (
+                    entry,
+                    relation,
+                    invent("{adj} {coined}" if english else "{brand}{yiming}", random),
+                )
 
     def _domains(self) -> Iterator[Triple]:
         for kind, edges in self._world.edges.items():
@@ -74,6 +97,8 @@ class TripleWriter:
             ends += [(target, subject)] if link.symmetric else []
             if not link.reified:
                 yield from ((near, link.ids[0], far) for near, far in ends)
+                if link.mirror_id:
+                    yield from ((far, link.mirror_id, near) for near, far in ends)
                 continue
             record = f"_:r{next(self._records)}"
             outward = self._schema.cvt_points_out and not link.symmetric

@@ -44,6 +44,7 @@ class Link:
     reified: bool = False  # Stored through CVT nodes.
     flipped: bool = False  # Stored from the object to the subject.
     ids: list[str] = field(default_factory=list)
+    mirror_id: str = ""  # A second relation that holds the same facts the other way round.
     qualifier_ids: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -69,6 +70,12 @@ class Edge:
     def wording(self, language: str, *, reverse: bool = False) -> Wording:
         back = self.back != reverse and not self.link.symmetric
         return self.link.relation.wordings[language, back]
+
+    @property
+    def ids(self) -> list[str]:
+        """Of a relation and its mirror, the one that this edge follows forwards."""
+        link = self.link
+        return [link.mirror_id] if link.mirror_id and self.back != link.flipped else link.ids
 
     @property
     def is_date(self) -> bool:

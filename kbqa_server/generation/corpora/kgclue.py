@@ -5,11 +5,13 @@ from collections import defaultdict
 from random import Random
 from typing import Any
 
+from kbqa_server.generation.names import word_pools
 from kbqa_server.generation.suite_files import Row, Triple
 
 SIMILAR, UNRELATED = 3, 7
 LINKED = 0.3  # The share of name-like values that are replaced by another subject.
 CHAINS = 0.3  # Questions of several steps, for each question of one.
+BACKWARDS = 0.12  # Likewise, questions that give values and ask whose they are.
 
 
 def build(records: list[dict[str, Any]], random: Random) -> tuple[list[Triple], list[Row]]:
@@ -41,7 +43,11 @@ def build(records: list[dict[str, Any]], random: Random) -> tuple[list[Triple], 
                 edges.setdefault(fact[1], wrong)
         triples += [(subject, *edge) for edge in sorted(edges.items())]
         rows[subject] = Row(record["question"], [right], [relation], ["step1"])
-    return triples, [*rows.values(), *_chains(triples, rows, random)]
+    return triples, [
+        *rows.values(),
+        *_chains(triples, rows, random),
+        *_backwards(triples, rows, random),
+    ]
 
 
 def _bare(subject: str) -> str:
@@ -67,3 +73,29 @@ def _chains(triples: list[Triple], rows: dict[str, Row], random: Random) -> list
             shape = [f"step{step + 1}" for step in range(len(path) + 1)]
             chains.append(Row(question, row.answers, path + row.relations, shape))
     return chains
+
+
+def _backwards(triples: list[Triple], rows: dict[str, Row], random: Random) -> list[Row]:
+    """Describes a subject by one to three of its short values, with or without their relations."""
+    facts, holders = defaultdict(list), defaultdict(set)
+    for subject, relation, value in triples:
+        if 1 < len(value) < 14:
+            facts[subject].append((relation, value))
+            holders[relation, value].add(subject)
+    questions = []
+    for subject in random.sample(list(facts), min(len(facts), int(len(rows) * BACKWARDS))):
+        count = random.choice((1, 1, 2, 2, 2, 3))
+        # One value that picks the subject out alone would make the others idle.
+        shared = [fact for fact in facts[subject] if count == 1 or len(holders[fact]) > 1]
+        if len(shared) < count:
+            continue
+        chosen = random.sample(shared, count)
+        answers = set.intersection(*(holders[fact] for fact in chosen))
+        forms = ("{1}", "{1}", "{0}是{1}", "{0}为{1}", "{1}{0}", "{0}{1}")
+        text = random.choice("，，、且").join(random.choice(forms).format(*it) for it in chosen)
+        frame = random.choice(word_pools()[random.choice(("zh_list", "zh_thing", "zh_person"))])
+        if len(answers) <= 30 and frame != "$1":
+            question = frame.replace("$1", text + "的") + random.choice(("？", ""))
+            relations = [relation for relation, _ in chosen]
+            questions.append(Row(question, sorted(answers), relations, ["step1", "has"][:count]))
+    return questions

@@ -1,0 +1,1 @@
+"""Chinese questions are built from noun phrases, and those from predicates."""

@@ -1,0 +1,1 @@
+"""English questions are built from noun phrases, and those from predicates."""
