@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from typing_extensions import Self, Unpack
 
@@ -18,6 +18,9 @@ from kbqa_server.model import Model
 from kbqa_server.options import AskOptions, Backend, Mode
 from kbqa_server.result import Result
 from kbqa_server.runtime import open_runtime
+
+if TYPE_CHECKING:
+    from kbqa_server.ingest.update import Updated
 
 PathLike = str | os.PathLike[str]
 
@@ -119,12 +122,12 @@ class Engine:
 
     def update(
         self, add: Sequence[PathLike] = (), remove: Sequence[PathLike] = (), **options: Any
-    ) -> None:
+    ) -> "Updated":
         """Removes and adds the triples of some files, at once and durably, for every process."""
         from kbqa_server.ingest import update_index
 
         self._check_open()
-        update_index(self._domain.store, add=add, remove=remove, **options)
+        return update_index(self._domain.store, add=add, remove=remove, **options)
 
     def domain(self) -> Domain:
         """The graph as it is now, with its words."""

@@ -91,10 +91,12 @@ def _stages(engine: Engine, misses: Sequence[tuple[Pair, Result]], mode: Mode) -
     batch = train.read(examples, 1)
     engine.pipeline.rank(batch, mode, Stages())
     train.grade(batch, examples)
-    table = train.verdicts(batch)
+    first, _, possible = train.verdicts(batch)
     train.search_widely(batch, examples)
     stages = []
-    for (pair, result), example, (_, _, chosen, best) in zip(misses, examples, table, strict=True):
+    for (pair, result), example, chosen, best in zip(
+        misses, examples, first, possible, strict=True
+    ):
         if not pair.answers or (chosen >= _FOUND and result.status == "unsure"):
             stages.append("threshold")
         elif best >= _FOUND:

@@ -38,12 +38,11 @@ def lexicon_folder(encoder: Encoder, word_vectors: Path) -> Path:
 
 def _build(encoder: Encoder, word_vectors: Path, folder: Path) -> bytes:
     import marisa_trie
-    from safetensors.numpy import load_file
 
     from kbqa_server.runtime.checkpoint import Checkpoint
 
     pieces, special = _read_vocabulary(encoder)
-    distilled = load_file(word_vectors)
+    distilled = dict(np.load(word_vectors))
     words = [_WHOLE_WORD + word for word in distilled["words"].tobytes().decode().split("\n")]
     # One level, since a question's every position is looked up and the trie is small anyway.
     trie = marisa_trie.Trie([*pieces, *words], num_tries=1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kbqa_server._core.search import DOUBTS
 from kbqa_server.encoder import Encoder
 from kbqa_server.errors import KbqaError
 
@@ -14,9 +15,10 @@ VERSION = 1
 GENERAL_MODEL = Path(__file__).with_name("general_model")
 NETWORKS = ("question", "graph", "pair")
 MANIFEST, WEIGHTS, FAST_HEADS = "manifest.json", "weights.safetensors", "fast.bin"
-WORD_VECTORS = "words.safetensors"
+WORD_VECTORS = "words.npz"
+UNCALIBRATED = (1.0, 1.0, 0.0) + (0.0,) * DOUBTS
 
-Calibration = tuple[float, float, float]
+Calibration = tuple[float, ...]  # A weight for each cue in csrc/kbqa/answer/ranking.h.
 
 
 class Emphasis(NamedTuple):
@@ -55,7 +57,7 @@ class Model:
                 path,
                 Encoder.open(encoder or trained_on["name"]),
                 manifest["sizes"],
-                {mode: (a, b, c) for mode, (a, b, c) in manifest["calibration"].items()},
+                {mode: _calibration(it) for mode, it in manifest["calibration"].items()},
                 manifest["min_confidence"],
                 manifest["pair_weight"],
                 Emphasis(**manifest["emphasis"]),
@@ -85,6 +87,12 @@ class Model:
     @property
     def fast_heads(self) -> Path:
         return self.folder / FAST_HEADS
+
+
+def _calibration(weights: list[float]) -> Calibration:
+    if len(weights) != len(UNCALIBRATED):
+        raise ValueError("a calibration has the wrong length")
+    return tuple(map(float, weights))
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -26,11 +26,19 @@ py::bytes serialized(Make make) {
 }
 
 void bind_layout(py::module_ module) {
-  const std::pair<const char*, size_t> sizes[] = {
-      {"SLOTS", kSlots},          {"ITEM_SLOTS", kItemSlots},      {"SHAPE_SLOT", kShapeSlot},
-      {"TOPIC_SLOT", kTopicSlot}, {"VARIANTS", kVariants},         {"VECTOR_WIDTH", kVectorWidth},
-      {"CHANNELS", kChannels},    {"FEATURES", kFeatures},         {"FLAG_VALUES", kFlagValues},
-      {"PART_WIDTH", kPartWidth}, {"WORD_FEATURES", kWordFeatures}};
+  const std::pair<const char*, size_t> sizes[] = {{"SLOTS", kSlots},
+                                                  {"ITEM_SLOTS", kItemSlots},
+                                                  {"SHAPE_SLOT", kShapeSlot},
+                                                  {"VARIANTS", kVariants},
+                                                  {"VECTOR_WIDTH", kVectorWidth},
+                                                  {"CHANNELS", kChannels},
+                                                  {"FEATURES", kFeatures},
+                                                  {"FLAG_VALUES", kFlagValues},
+                                                  {"PART_WIDTH", kPartWidth},
+                                                  {"WORD_FEATURES", kWordFeatures},
+                                                  {"PLACES", kPlaces},
+                                                  {"STEPS", kMaxSteps},
+                                                  {"DOUBTS", kDoubts}};
   for (const auto& [name, size] : sizes) module.attr(name) = size;
   module.attr("SHAPES") = kShapeNames;
 }
@@ -115,16 +123,15 @@ py::dict pair_inputs(const Rows& self) {
   return py::dict("ids"_a = ids, "mask"_a = mask);
 }
 
-py::list results(const Batch& batch, std::array<float, 3> calibration, float min_confidence,
-                 size_t limit, size_t offset, const std::map<std::string, double>& shared_ms) {
-  const auto [own, rivals, bias] = calibration;
+py::list results(const Batch& batch, Calibration calibration, float min_confidence, size_t limit,
+                 size_t offset, const std::map<std::string, double>& shared_ms) {
   std::vector<std::string> encoded;
   {
     py::gil_scoped_release unlocked;
     google::protobuf::Arena arena;
     for (size_t i = 0; i < batch.size(); ++i) {
       v1::Result& result = *v1::Result::default_instance().New(&arena);
-      batch.write(i, {{own, rivals, bias}, min_confidence, limit, offset}, shared_ms, result);
+      batch.write(i, {calibration, min_confidence, limit, offset}, shared_ms, result);
       encoded.push_back(result.SerializeAsString());
     }
   }

@@ -22,31 +22,28 @@ std::unique_ptr<Batch> read_examples(const Examples& examples, int threads) {
 }
 
 // Binds one of Example's methods for a whole batch.
-template <class Work>
+template <class... Arguments, class Work>
 auto for_batch(Work work) {
-  return [work](Batch& batch, const Examples& examples) {
+  return [work](Batch& batch, const Examples& examples, Arguments... arguments) {
     batch.for_each([&](size_t i, Reading& reading) {
       const std::lock_guard lock(examples.at(i)->mutex);
-      work(*examples[i], reading);
+      work(*examples[i], reading, arguments...);
     });
   };
 }
 
-// Each word is at the position of its first token, like the encoder's states.
+// Each word's description, and the position of its first token. That is 0 for padding.
 py::tuple word_inputs(Batch& batch, size_t width) {
   const size_t length = batch.token_count(), size = width + kWordFeatures;
   auto words = zeros<float>({batch.size(), length, size});
-  auto mask = zeros<float>({batch.size(), length});
+  auto positions = zeros<int64_t>({batch.size(), length});
   batch.for_each([&](size_t i, Reading& reading) {
-    const Question& question = reading.question;
-    std::vector<float> dense(question.word_count() * size);
-    describe_words(question, dense.data(), size);
-    for (size_t w = 0; w < question.word_count(); ++w) {
-      std::copy_n(&dense[w * size], size, words.mutable_data(i, question.position(w)));
-      mask.mutable_at(i, question.position(w)) = 1;
+    describe_words(reading.question, words.mutable_data(i), size);
+    for (size_t w = 0; w < reading.question.word_count(); ++w) {
+      positions.mutable_at(i, w) = reading.question.position(w);
     }
   });
-  return py::make_tuple(words, mask);
+  return py::make_tuple(words, positions);
 }
 
 py::dict columns(const Rows& rows) {
@@ -72,19 +69,19 @@ py::tuple gradient(const Rows& rows, const Array<float>& slopes) {
   return py::make_tuple(vectors, weights, tokens);
 }
 
-// For each question's best answer: its odds, its rivals', its F1, and the best F1 of any candidate.
-Array<float> verdicts(Batch& batch) {
-  auto table = zeros<float>({batch.size(), 4});
-  for (size_t i = 0; i < batch.size(); ++i) table.mutable_at(i, 0) = NAN;
+// For each question: its best answer's F1 and cues, and the best F1 of any candidate.
+py::tuple verdicts(Batch& batch) {
+  auto chosen = zeros<float>({batch.size()}), best = zeros<float>({batch.size()});
+  auto cues = zeros<float>({batch.size(), Cues{}.size()});
   batch.for_each([&](size_t i, Reading& reading) {
     const std::vector<Candidate>& candidates = reading.candidates;
     if (candidates.empty()) return;
-    const Verdict best = judge(candidates)[0];
-    const float row[] = {best.own, best.rivals, candidates[best.candidate].f1,
-                         std::ranges::max_element(candidates, {}, &Candidate::f1)->f1};
-    std::ranges::copy(row, table.mutable_data(i));
+    const Verdict first = judge(candidates)[0];
+    chosen.mutable_at(i) = candidates[first.candidate].f1;
+    std::ranges::copy(first.cues(reading.question, candidates), cues.mutable_data(i));
+    best.mutable_at(i) = std::ranges::max_element(candidates, {}, &Candidate::f1)->f1;
   });
-  return table;
+  return py::make_tuple(chosen, cues, best);
 }
 
 void hint(Example& example, Shapes shapes, const std::vector<std::string>& relations) {
@@ -108,7 +105,8 @@ void bind_train(py::module_ module) {
       .def("hint", hint)
       .def("without_topic", &Example::without_topic);
   module.def("read", read_examples, Unlocked());
-  module.def("mine", for_batch([](Example& e, Reading& r) { e.mine(r); }), Unlocked());
+  module.def("mine", for_batch<bool>([](Example& e, Reading& r, bool fast) { e.mine(r, fast); }),
+             Unlocked());
   module.def("grade", for_batch([](Example& e, Reading& r) { e.grade(r.question, r.candidates); }),
              Unlocked());
   module.def("search_widely",

@@ -18,8 +18,7 @@ struct Answerer::State {
         lexicon(std::make_shared<Lexicon>(bundle)) {
     try {
       const auto manifest = nlohmann::json::parse(std::ifstream(bundle + "/bundle.json"));
-      const std::array<float, 3> weights = manifest.at("calibration");
-      defaults = {{weights[0], weights[1], weights[2]}, manifest.at("min_confidence")};
+      defaults = {manifest.at("calibration").get<Calibration>(), manifest.at("min_confidence")};
       fingerprint = manifest.at("fingerprint");
     } catch (const nlohmann::json::exception&) {
       throw Error(bundle + " is not a whole bundle: write it again with `kbqa bundle`.");

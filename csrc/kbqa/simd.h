@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 // Compiles a function for wide vectors too, and picks a version when the library loads. The
 // sanitizers start later than that choice is made.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -7,3 +9,13 @@
 #else
 #define KBQA_VECTORIZED
 #endif
+
+namespace kbqa {
+
+template <class Value>
+void add_scaled(const Value* values, float weight, size_t size, float* __restrict sum) {
+#pragma omp simd
+  for (size_t i = 0; i < size; ++i) sum[i] += weight * values[i];
+}
+
+}  // namespace kbqa

@@ -8,12 +8,14 @@ from kbqa_server._core.store import Graph
 
 SLOTS: int
 ITEM_SLOTS: int
-TOPIC_SLOT: int
 SHAPE_SLOT: int
 VARIANTS: int
 VECTOR_WIDTH: int
 CHANNELS: int
 FEATURES: int
+PLACES: int
+STEPS: int
+DOUBTS: int
 FLAG_VALUES: int
 PART_WIDTH: int
 WORD_FEATURES: int
@@ -67,7 +69,7 @@ class Batch:
     def close_rows(self, top: int, margin: float) -> Rows: ...
     def results(
         self,
-        calibration: tuple[float, float, float],
+        calibration: Sequence[float],
         min_confidence: float,
         limit: int,
         offset: int,

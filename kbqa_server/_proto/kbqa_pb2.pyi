@@ -94,5 +94,7 @@ class UpdateRequest(_message.Message):
     def __init__(self, add: _Optional[_Iterable[_Union[UpdateRequest.File, _Mapping]]] = ..., remove: _Optional[_Iterable[_Union[UpdateRequest.File, _Mapping]]] = ...) -> None: ...
 
 class UpdateResponse(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("notes",)
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, notes: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -18,8 +18,11 @@ def command(
         list[Path] | None, typer.Option(help="lcquad.jsonl, webqsp.jsonl or kgclue.jsonl.")
     ] = None,
     generate: Annotated[bool, typer.Option(help="Also train on generated questions.")] = True,
+    model: Annotated[Path | None, typer.Option(help="Train on from this model.")] = None,
     encoder: shared.Encoder = None,
     epochs: Annotated[int, typer.Option(min=1)] = 4,
+    questions: Annotated[int | None, typer.Option(min=1, help="Use only this many.")] = None,
+    cache: Annotated[Path | None, typer.Option(help="Keeps the indexes between runs.")] = None,
     seed: _training.Seed = 0,
     threads: shared.Threads = None,
 ) -> None:
@@ -41,9 +44,11 @@ def command(
             found += find_sources([made])
         reader = train_general(
             found,
-            Path(scratch, "indexes"),
+            cache or Path(scratch, "indexes"),
+            model=model,
             encoder=encoder,
             epochs=epochs,
+            questions=questions,
             seed=seed,
             threads=threads,
         )

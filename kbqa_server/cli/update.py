@@ -40,7 +40,9 @@ def command(
         if any(reading.values()) or any(value is not None for value in table_options.values()):
             raise KbqaError("A server reads files without options: use --index on its machine.")
         with _connection.connect(server, token=token, tls=tls, ca_file=ca_file) as client:
-            client.update(add=add or (), remove=remove or ())
+            notes = client.update(add=add or (), remove=remove or ())
         print("Updated.")
+        for note in notes:
+            _reading.show(note)
     else:
         raise KbqaError("Give either --index or --server.")

@@ -103,10 +103,10 @@ class AsyncClient(BaseClient):
         add: File | Iterable[File] = (),
         remove: File | Iterable[File] = (),
         timeout: float | None = 600,
-    ) -> None:
-        """Sends graph files, whose triples the server adds and removes, all or none."""
+    ) -> list[str]:
+        """Adds and removes the files' triples, all or none. Returns notes on how they were read."""
         request = await asyncio.to_thread(base.update_request, add, remove)
-        await self._call("Update", request, timeout)
+        return base.update_notes(await self._call("Update", request, timeout))
 
     async def close(self) -> None:
         self._closed = True

@@ -179,6 +179,10 @@ def update_request(add: File | Iterable[File], remove: File | Iterable[File]) ->
     return request.SerializeToString()
 
 
+def update_notes(reply: bytes) -> list[str]:
+    return list(pb.UpdateResponse.FromString(reply).notes)
+
+
 def info_fields(reply: bytes) -> dict[str, str]:
     return dict(sorted(pb.InfoResponse.FromString(reply).info.items()))
 

@@ -109,9 +109,9 @@ class Client(BaseClient):
         add: File | Iterable[File] = (),
         remove: File | Iterable[File] = (),
         timeout: float | None = 600,
-    ) -> None:
-        """Sends graph files, whose triples the server adds and removes, all or none."""
-        self._call("Update", base.update_request(add, remove), timeout)
+    ) -> list[str]:
+        """Adds and removes the files' triples, all or none. Returns notes on how they were read."""
+        return base.update_notes(self._call("Update", base.update_request(add, remove), timeout))
 
     def close(self) -> None:
         self._closed = True

@@ -143,7 +143,7 @@ class Query:
     topics: list[Entity] = field(default_factory=list)  # None, one, or either of two.
     both: bool = False  # The first step's nodes are those that both topics reach.
     levels: list[Level] = field(default_factory=list)
-    style: str = ""  # `facets` or `nouns`, for shorthand.py.
+    style: str = ""  # `facets`, `nouns` or `whose`, for shorthand.py.
     output: str = "nodes"  # Or count, sum, average, ask, between.
     measured: Edge | None = None  # What is summed or averaged.
     candidate: Entity | None = None  # The entity that `ask` or `between` is about.

@@ -139,6 +139,15 @@ class Sampler:
         self._follow(edge)
         self._query.style = "facets"
 
+    def whose(self) -> None:
+        """The owner of a value: `Lima is the capital of which country`. It includes the step."""
+        edges = [e for e in self._all_edges() if e.back]
+        edge = self._pick_edge(edges + [e for e in edges if has_flag(e.source, "text")] * 6)
+        self._start_at([self._choice(self._entities(list(edge.reach)))])
+        self._follow(edge)
+        require(len(self._level.nodes) < 4)
+        self._query.style = "whose"
+
     def kin(self) -> None:
         """Something that has relations to others of its kind, asked about in nouns."""
         edges = [e for e in self._all_edges() if e.target is e.source]

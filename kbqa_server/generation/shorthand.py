@@ -25,6 +25,12 @@ class Shorthand:
 
     def question(self, query: Query) -> str:
         writer, last = self._writer, query.levels[-1]
+        if query.style == "whose":
+            assert last.edge and last.kind
+            noun = writer.pick(writer.nouns(last.edge, reverse=True))
+            pool = "whose" if has_flag(last.kind, "person") and writer.chance(0.7) else "owner"
+            name = writer.speller.name(query.topics[0])
+            return writer.frame(pool, name, noun, writer.class_noun(last.kind), last.kind.measure)
         if query.style == "nouns":
             text, steps = writer.speller.name(query.topics[0]), query.levels[1:]
         else:

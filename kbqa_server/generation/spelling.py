@@ -42,6 +42,7 @@ class Speller:
         names = [e.names[self._names_in] for members in world.members.values() for e in members]
         self._known = {name.lower() for name in names}
         self._parts = Counter(part for name in names for part in name.replace("·", " ").split())
+        self._starts = Counter(name[:2] for name in names)
 
     def name(self, entity: Entity, *, described: bool = False) -> str:
         require(described or not entity.double)
@@ -74,11 +75,14 @@ class Speller:
             return entity.aliases[self._names_in]
         roll = random.random()
         parts = name.replace("·", " ").split()
-        if len(parts) > 1 and roll < 0.08:
+        if len(parts) > 1 and roll < (0.35 if "·" in name else 0.08):
             part = parts[-1] if "person" in entity.kind.flags else parts[0]
             distinctive = self._parts[part] == 1 and (len(part) > 4 or not part.isascii())
             if distinctive and "work" not in entity.kind.flags:
                 return part
+        shortens = not entity.kind.flags & {"work", "value", "text", "person"} and len(name) > 3
+        if shortens and not name[:4].isascii() and self._starts[name[:2]] == 1 and roll < 0.2:
+            return name[:2] if roll < 0.13 else name[0] + name[2]  # 清华, 北大.
         if roll > 0.975 and name.isascii() and len(name) > 8:
             at = random.randrange(2, len(name) - 2)
             if name[at - 1 : at + 2].isalpha():

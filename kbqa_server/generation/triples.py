@@ -61,13 +61,21 @@ class TripleWriter:
         taken = set(self._schema.labels)
         relations = [it for it in word_pools()[f"{language}_glossary"] if it not in taken]
         english = language == "en"
+        # A surname can be a node of its own too, left by a fact that doesn't spell the name out.
+        names = (it.names[language] for members in world.members.values() for it in members)
+        stubs = [
+            name.split("·")[-1] if "·" in name else name[:2]
+            for name in names
+            if not english and len(name) > 3
+        ]
         for word in random.sample(words, len(words) // 2):
             entry = f"{word} (word)" if english else f"{word}_（词语）"
             for relation in random.sample(relations, min(len(relations), 3)) * (word != "*"):
+                value = invent("{adj} {coined}" if english else "{brand}{yiming}", random)
                 yield (
                     entry,
                     relation,
-                    invent("{adj} {coined}" if english else "{brand}{yiming}", random),
+                    random.choice(stubs) if stubs and random.random() < 0.4 else value,
                 )
 
     def _domains(self) -> Iterator[Triple]:

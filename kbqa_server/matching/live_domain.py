@@ -6,6 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kbqa_server._core.search import Domain, FastHeads
 from kbqa_server._core.store import Graph, Store
 from kbqa_server.corrections import Corrections, read_corrections
@@ -31,6 +34,7 @@ class LiveDomain:
         self._encoder, self._fast, self._file = model.encoder, fast, corrections
         self._lexicon = open_lexicon(model.encoder, model.word_vectors)
         self._lock = Lock()
+        self._vectors: tuple[int, NDArray[np.float32]] | None = None  # With their generation.
         self._seen = self._look()
         self._corrections = read_corrections(corrections)
         self._domain = self._build(self._seen[0], self._corrections)
@@ -52,8 +56,11 @@ class LiveDomain:
         return self.store.snapshot(), stamp
 
     def _build(self, graph: Graph, corrections: Corrections) -> Domain:
-        vectors = self._fast.project(schema_vectors(self.index, graph, self._encoder))
-        return Domain(graph, self._lexicon, vectors, *corrections)
+        # Most updates leave the schema's words as they were.
+        if self._vectors is None or self._vectors[0] != graph.generation:
+            sentences = schema_vectors(self.index, graph, self._encoder)
+            self._vectors = graph.generation, self._fast.project(sentences)
+        return Domain(graph, self._lexicon, self._vectors[1], *corrections)
 
     def _rebuild(self, graph: Graph) -> Domain:
         """A slip in the corrections, or an update that outdates one, must not stop a server."""

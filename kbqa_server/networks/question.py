@@ -11,7 +11,9 @@ from kbqa_server._core.search import (
     FEATURES,
     FLAG_VALUES,
     ITEM_SLOTS,
+    PLACES,
     SLOTS,
+    STEPS,
     VARIANTS,
     VECTOR_WIDTH,
 )
@@ -24,6 +26,14 @@ _DROPOUT = 0.1
 _VECTOR_GAIN = 2.0
 
 
+def _first_turns() -> Tensor:
+    """What a phrase's place adds to each slot's attention. A chain's steps start out in order."""
+    turns = torch.zeros(PLACES, PLACES, SLOTS)
+    for step in range(STEPS):
+        turns[:, step + 1, step] = 1.5
+    return turns.flatten(0, 1)
+
+
 class QuestionNetwork(nn.Module):
     """Each slot attends to its phrase. The phrase then says what relation or class the slot wants,
     and which features of a candidate matter in it. The anchors' slots tag spans instead."""
@@ -33,6 +43,8 @@ class QuestionNetwork(nn.Module):
         width = config["hidden_size"]
         self.bert = Bert(config, layers, rank, _DROPOUT)
         self.flags = nn.Linear(FLAG_VALUES.bit_length() - 1, width, bias=False)
+        self.places = nn.Parameter(torch.zeros(PLACES**2, width))
+        self.turns = nn.Parameter(_first_turns())
         self.values = nn.Linear(width, _WIDTH)
         self.word_values = nn.Linear(width, _WIDTH, bias=False)
         self.attend = nn.Linear(width, SLOTS)
@@ -52,6 +64,10 @@ class QuestionNetwork(nn.Module):
             self.vectors.bias.zero_()
             self.tag.bias.copy_(first_tokens()[ITEM_SLOTS:].flatten())
 
+    def priors(self) -> list[nn.Parameter]:
+        """The weights that don't depend on the question."""
+        return [self.biases, self.turns, self.tag.bias]
+
     def embed(self, ids: Tensor, flags: Tensor) -> Tensor:
         powers = 2 ** torch.arange(self.flags.in_features, dtype=torch.int32, device=ids.device)
         bits = torch.floor(flags[..., None].float() / powers.float())
@@ -61,10 +77,13 @@ class QuestionNetwork(nn.Module):
         self, states: Tensor, ids: Tensor, flags: Tensor, mask: Tensor
     ) -> tuple[Heads, Tensor]:
         """The heads and the question graph's nodes, from the encoder's last states."""
-        states = self.dropout(states)
+        numbers = torch.arange(PLACES**2, device=flags.device).float()
+        places = (torch.floor(flags[..., None].float() / FLAG_VALUES) == numbers).float()
+        states = self.dropout(states) + places @ self.places
         # The search knows whole words, by their first tokens.
         hidden = (mask == 0) | (flags % 2 == 1)
-        attention = self.attend(states).masked_fill(hidden[..., None], -1e4).softmax(1)
+        attention = self.attend(states) + places @ self.turns
+        attention = attention.masked_fill(hidden[..., None], -1e4).softmax(1)
         looking = attention.transpose(1, 2)
         phrases = looking @ (self.values(states) + self.word_values(self.bert.words(ids)))
         context = self.context(states[:, :1])

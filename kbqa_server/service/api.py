@@ -217,15 +217,19 @@ def _update(engine: Engine, data: bytes) -> bytes:
     request = pb.UpdateRequest.FromString(data)
     with tempfile.TemporaryDirectory(prefix="kbqa-update-") as folder:
         add, remove = _save(request.add, folder), _save(request.remove, folder)
-        try:
-            engine.update(add=add, remove=remove)
-        except KbqaError as error:
-            message = str(error)
-            for path in add + remove:  # The caller knows each file by its own name.
+
+        def renamed(message: str) -> str:
+            """The caller knows each file by its own name."""
+            for path in add + remove:
                 message = message.replace(str(path), path.name)
-            raise KbqaError(message) from error
+            return message
+
+        try:
+            updated = engine.update(add=add, remove=remove)
+        except KbqaError as error:
+            raise KbqaError(renamed(str(error))) from error
     log.info("Applied an update of %d files.", len(add) + len(remove))
-    return b""
+    return pb.UpdateResponse(notes=map(renamed, updated.notes)).SerializeToString()
 
 
 def _save(files: Iterable[pb.UpdateRequest.File], folder: str) -> list[Path]:

@@ -43,9 +43,11 @@ def split(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
     )
 
 
-def without_topics(examples: Sequence[Example], chance: random.Random) -> list[Example]:
+def without_topics(
+    examples: Sequence[Example], chance: random.Random, times: int = 1
+) -> list[Example]:
     """Unanswerable questions for free: some of these, asked as if the graph lacked their entity."""
-    some = (example for example in examples if chance.random() < _WITHOUT_TOPIC_SHARE)
+    some = (example for example in examples if chance.random() < times * _WITHOUT_TOPIC_SHARE)
     return [copy for example in some if (copy := example.without_topic())]
 
 

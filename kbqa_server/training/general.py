@@ -15,11 +15,11 @@ from kbqa_server._core.train import Example
 from kbqa_server.encoder import Encoder
 from kbqa_server.errors import KbqaError
 from kbqa_server.ingest import build_index
-from kbqa_server.model import Emphasis
+from kbqa_server.model import Emphasis, Model
 from kbqa_server.pairs import read_pairs
 from kbqa_server.training import stages
 from kbqa_server.training.examples import make_examples, split, unreached
-from kbqa_server.training.matchers import SIZES, Matchers
+from kbqa_server.training.matchers import Matchers
 from kbqa_server.training.rankers import Schedule
 from kbqa_server.training.reader import Reader
 
@@ -31,8 +31,10 @@ _LARGEST_SOURCE = 9000
 _STRANGERS = 0.03  # The share of questions that are also asked of another graph.
 _NAMES_FOR_PROJECTION = 1500  # From each graph, or the largest schema would decide it alone.
 _UNSEEN_SUBJECTS = 14  # One in this many generated subjects is held out whole.
-# Chosen on the training questions of suites that the models had not seen.
-_EMPHASIS = Emphasis(vectors=0.7, words=1.8)
+# These two were chosen on the training questions of suites that the models had not seen. New
+# phrasings hide a condition from the heads, and the graph rules out most that aren't there.
+_EMPHASIS = Emphasis(vectors=0.85, words=1.8)
+_CONDITION_ODDS = 2.5
 
 
 def find_sources(folders: Sequence[Path]) -> list[Path]:
@@ -70,28 +72,36 @@ def train_general(
     sources: Sequence[Path],
     cache: Path,
     *,
+    model: Path | None = None,
     encoder: str | None = None,
     epochs: int = 4,
+    questions: int | None = None,
     seed: int = 0,
     threads: int | None = None,
-    sizes: dict[str, int] = SIZES,
 ) -> Reader:
+    """With `model`, training goes on from it, at lower rates, and keeps its pair matcher."""
     chance, threads = stages.start(seed, threads)
-    matchers = Matchers(Encoder.open(encoder), sizes)
-    indexes = index_sources(sources, cache, encoder)
+    matchers = (
+        Matchers.load(Model.open(model, encoder)) if model else Matchers(Encoder.open(encoder))
+    )
+    indexes = index_sources(sources, cache, encoder or matchers.encoder.name)
     opened = [stages.Source.open(index, matchers.encoder) for index in indexes]
-    names = [each.sentences[:: len(each.sentences) // _NAMES_FOR_PROJECTION + 1] for each in opened]
-    stages.fit_projection(matchers, np.unique(np.concatenate(names), axis=0))
+    if not model:
+        names = [it.sentences[:: len(it.sentences) // _NAMES_FOR_PROJECTION + 1] for it in opened]
+        stages.fit_projection(matchers, np.unique(np.concatenate(names), axis=0))
     domains = {path: each.domain(matchers) for path, each in zip(sources, opened, strict=True)}
 
     examples, held_out = _gather(domains, chance)
+    examples = chance.sample(examples, min(len(examples), questions or len(examples)))
     _log.info("%d questions an epoch, and %d held out.", len(examples), len(held_out))
     plan = stages.Plan(
-        ranker=Schedule(epochs, 128, 1.5e-3),
-        fast=Schedule(1, 128, 8e-3),
+        ranker=Schedule(epochs, 48, 6e-4) if model else Schedule(epochs, 128, 1.5e-3),
+        fast=Schedule(2, 128, 4e-3 if model else 8e-3),
         pair=Schedule(1, 64, 8e-4),
-        pair_questions=len(examples) // 4,
+        pair_questions=0 if model else len(examples) // 4,
+        trained_layers=4 if model else None,
         emphasis=_EMPHASIS,
+        condition_odds=_CONDITION_ODDS,
     )
     reader = stages.run(matchers, examples, held_out, plan, chance, threads)
     for cause, count in unreached(list(dict.fromkeys(examples))).items():

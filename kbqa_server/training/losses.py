@@ -13,7 +13,7 @@ from kbqa_server.networks.heads import Heads
 _NEVER = -1e4
 # A candidate with this much of the answer is no example of a wrong one.
 _NEARLY_RIGHT = 0.5
-_REFUSAL_WEIGHT = 0.25
+_REFUSAL_WEIGHT = 0.35
 _SHAPE_WEIGHT = 0.5
 
 

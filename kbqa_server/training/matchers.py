@@ -44,9 +44,9 @@ class Matchers(nn.Module):
         self.question.bert.load_pretrained(encoder)
         self.pair.bert.load_pretrained(encoder)
         self.calibration: dict[str, Calibration] = dict.fromkeys(
-            ("fast", "balanced", "thorough"), (1.0, 1.0, 0.0)
+            ("fast", "balanced", "thorough"), folder.UNCALIBRATED
         )
-        self.min_confidence = 0.67
+        self.min_confidence = 0.71
         self.pair_weight = 0.5
         self.emphasis = folder.Emphasis()
 

@@ -81,7 +81,7 @@ def _scores(reader: Reader, choices: Sequence[_Choice]) -> Tensor:
     texts = [text for choice in choices for text in choice.texts]
     ids = pad_sequence(texts, batch_first=True)
     mask = torch.arange(ids.shape[1]) < torch.tensor([len(text) for text in texts])[:, None]
-    with torch.autocast(reader.device.type, torch.bfloat16, enabled=reader.device.type == "cuda"):
+    with reader.mixed_precision():
         scores: Tensor = reader.matchers.pair(ids.to(reader.device), mask.to(reader.device))
     return scores.float()
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from torch import Tensor
 
 from kbqa_server._core import train
+from kbqa_server._core.search import Lexicon
 from kbqa_server._core.train import Example
 from kbqa_server.training.descent import Descent, batches
 from kbqa_server.training.examples import without_topics
@@ -19,7 +19,7 @@ from kbqa_server.training.losses import Graded
 from kbqa_server.training.reader import Reader
 
 _log = logging.getLogger(__name__)
-_SORTED_TOGETHER = 8
+_SORTED_TOGETHER = 16
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,20 @@ def train_ranker(
     networks = [matchers.fast] if fast else [matchers.question, matchers.graph]
     name = "Fast heads" if fast else "Heads and GNN"
     parameters = [each for network in networks for each in network.parameters()]
-    descent = Descent(name, parameters, schedule.rate, schedule.epochs * len(examples))
+    priors = matchers.fast.priors() if fast else matchers.question.priors()
+    descent = Descent(name, parameters, schedule.rate, schedule.epochs * len(examples), priors)
     answerable = [example for example in held_out if example.answerable]
     best_f1, best_state = -1.0, None
     for epoch in range(1, schedule.epochs + 1):
         matchers.train()
         everything = [*examples, *without_topics(examples, chance)]
-        for batch in _shuffled_batches(everything, schedule.batch, chance):
+        for batch in _shuffled_batches(everything, schedule.batch, matchers.lexicon, chance):
             descent.step(_loss(reader, batch, fast), sum(not each.lacks_topic for each in batch))
         if not answerable:
             continue
-        scores = verdicts(reader, answerable, fast)[:, 2]
+        scores = np.concatenate(
+            [train.verdicts(reader.rank(it, fast))[0] for it in batches(answerable, 128)]
+        )
         _log.info("%s, epoch %d: F1 %.3f on %d held out.", name, epoch, scores.mean(), len(scores))
         # A small slice is noisy, so only a fall of twice its standard error counts.
         if scores.mean() < best_f1 - 2 * scores.std() / len(scores) ** 0.5 and best_state:
@@ -63,14 +66,9 @@ def train_ranker(
     descent.progress.close()
 
 
-def verdicts(reader: Reader, examples: Sequence[Example], fast: bool) -> NDArray[np.float32]:
-    tables = [train.verdicts(reader.rank(batch, fast)) for batch in batches(examples, 128)]
-    return np.concatenate(tables)
-
-
 def _loss(reader: Reader, examples: Sequence[Example], fast: bool) -> Tensor | None:
     batch, heads, nodes = reader.read(examples, fast)
-    train.mine(batch, examples)
+    train.mine(batch, examples, fast)
     if not (rows := batch.rows()):
         return None
     graded = Graded(rows, len(examples), reader.device)
@@ -80,12 +78,12 @@ def _loss(reader: Reader, examples: Sequence[Example], fast: bool) -> Tensor | N
 
 
 def _shuffled_batches(
-    examples: list[Example], size: int, chance: random.Random
+    examples: list[Example], size: int, lexicon: Lexicon, chance: random.Random
 ) -> list[Sequence[Example]]:
     """Of similar lengths, to save padding."""
     chance.shuffle(examples)
     groups = batches(examples, size * _SORTED_TOGETHER)
-    ordered = (sorted(group, key=lambda it: len(it.question.encode())) for group in groups)
+    ordered = (sorted(group, key=lambda it: len(lexicon.tokenize(it.question))) for group in groups)
     every = [batch for group in ordered for batch in batches(group, size)]
     chance.shuffle(every)
     return every

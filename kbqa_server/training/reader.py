@@ -1,6 +1,7 @@
 """Runs the networks that are in training on batches of examples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from kbqa_server._core import train
 from kbqa_server._core.search import Batch, Rows
@@ -18,7 +20,7 @@ from kbqa_server.training.matchers import Matchers
 
 # How often a question is scored without the schema vectors. Those can memorise a graph's
 # relations, and on a new graph the words must carry the match.
-_VECTOR_DROPOUT = 0.15
+_VECTOR_DROPOUT = 0.25
 
 
 class Reader:
@@ -35,20 +37,31 @@ class Reader:
     def tensors(self, arrays: dict[str, NDArray[Any]]) -> dict[str, Tensor]:
         return {name: torch.from_numpy(each).to(self.device) for name, each in arrays.items()}
 
+    @contextmanager
+    def mixed_precision(self) -> Iterator[None]:
+        """bfloat16 products are several times as fast where the hardware has them, and slower
+        where it doesn't. At a question's length, so is plain attention against the fused kind."""
+        native = self.device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
+        with (
+            torch.autocast(self.device.type, torch.bfloat16, enabled=bool(native)),
+            sdpa_kernel(SDPBackend.MATH),
+        ):
+            yield
+
     def read(self, examples: Sequence[Example], fast: bool = False) -> tuple[Batch, Heads, Tensor]:
         """A batch that is ready to search, its heads, and its question graphs' nodes."""
         batch = train.read(examples, self.threads)
         if fast:
-            words, mask = train.word_inputs(batch, self.matchers.lexicon.width)
-            heads = self.matchers.fast(**self.tensors({"words": words, "mask": mask}))
+            words, positions = train.word_inputs(batch, self.matchers.lexicon.width)
+            heads = self.matchers.fast(**self.tensors({"words": words, "positions": positions}))
             nodes = torch.empty(0)
         else:
             inputs = self.tensors(batch.token_inputs())
             network = self.matchers.question
-            lower = self._lower_states(examples, **inputs)
-            heads, nodes = network.read(
-                network.bert.run(lower, inputs["mask"], self._frozen), **inputs
-            )
+            with self.mixed_precision():
+                lower = self._lower_states(examples, **inputs)
+                states = network.bert.run(lower, inputs["mask"], self._frozen)
+            heads, nodes = network.read(states.float(), **inputs)
         if self.matchers.training:
             kept = torch.rand(len(examples), 1, 1, 1, device=self.device) > _VECTOR_DROPOUT
             heads = heads._replace(vectors=heads.vectors * kept)
@@ -58,10 +71,11 @@ class Reader:
 
     def graph_scores(self, rows: Rows, nodes: Tensor) -> Tensor:
         questions = torch.from_numpy(rows.questions()).to(self.device)
-        scores: Tensor = self.matchers.graph(
-            **self.tensors(rows.graph_inputs()), nodes=nodes.index_select(0, questions)
-        )
-        return scores
+        with self.mixed_precision():
+            scores: Tensor = self.matchers.graph(
+                **self.tensors(rows.graph_inputs()), nodes=nodes.index_select(0, questions)
+            )
+        return scores.float()
 
     @torch.no_grad()
     def rank(self, examples: Sequence[Example], fast: bool = False, mine: bool = False) -> Batch:
@@ -69,7 +83,7 @@ class Reader:
         self.matchers.eval()
         batch, _, nodes = self.read(examples, fast)
         if mine:
-            train.mine(batch, examples)
+            train.mine(batch, examples, fast)
         else:
             batch.search(fast=fast)
             train.grade(batch, examples)

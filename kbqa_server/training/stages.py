@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from kbqa_server._core.search import VECTOR_WIDTH, Domain
+from kbqa_server._core.search import SHAPE_SLOT, SHAPES, VECTOR_WIDTH, Domain
 from kbqa_server._core.store import Graph, Store
 from kbqa_server._core.train import Example
 from kbqa_server.encoder import Encoder
@@ -32,6 +32,7 @@ class Plan:
     pair_questions: int
     trained_layers: int | None = None  # Of each encoder, from the top. None: all.
     emphasis: Emphasis = field(default_factory=Emphasis)  # Of the finished model.
+    condition_odds: float = 0  # Added to its log odds that a second name is a condition.
 
 
 @dataclass(frozen=True)
@@ -88,5 +89,6 @@ def run(
     tried = chance.sample(distinct, min(len(distinct), 4 * plan.pair_questions))
     train_pair_matcher(reader, tried, held_out, plan.pair, plan.pair_questions, chance)
     matchers.emphasis = plan.emphasis
+    matchers.question.biases.data[SHAPE_SLOT, SHAPES.index("has")] += plan.condition_odds
     calibrate(reader, held_out, chance)
     return reader

@@ -16,8 +16,8 @@ from kbqa_server.training.rankers import Schedule
 _log = logging.getLogger(__name__)
 
 # A run sees about this many questions, within these numbers of epochs.
-_QUESTIONS_SEEN = 24_000
-_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 10
+_QUESTIONS_SEEN = 8_000
+_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 8
 _PAIR_QUESTIONS = 1200
 
 

@@ -4,12 +4,13 @@ Its input vectors alone miss most synonyms, above all of words that are several 
 the question's own pass is too shallow to find them.
 """
 
+import io
 import json
 import re
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from kbqa_server._core.link import fold
@@ -21,10 +22,14 @@ _WIDTH = 128
 # Only their vocabularies are read, as lists of common English words.
 _WORD_LISTS = {"google-bert/bert-base-uncased": "", "openai-community/gpt2": "Ġ"}
 _CHINESE = re.compile("[\u4e00-\u9fff]+")
+# Chinese words that the encoder splits come from jieba's dictionary. These are its tags for idioms,
+# numerals, and the names of places, bodies and foreigners.
+_COMPOUNDS, _SKIPPED_TAGS = 48_000, {"i", "m", "mq", "ns", "nt", "nrt", "nrfg"}
+_LEVELS = 9  # Each way from 0. Finer steps change no cosine by much, and compress far worse.
 
 
 def word_vectors_file(encoder: Encoder) -> Path:
-    return cached(encoder.cache_folder / "word-vectors-1.safetensors", lambda: _distil(encoder))
+    return cached(encoder.cache_folder / "word-vectors-2.npz", lambda: _distil(encoder))
 
 
 def whitening(vectors: NDArray[np.float32], width: int) -> tuple[NDArray[np.float32], ...]:
@@ -46,9 +51,11 @@ def _distil(encoder: Encoder) -> bytes:
     tokenizer = Tokenizer.from_file(str(encoder.tokenizer_file))
     tokenizer.no_padding()
     chinese = {piece for piece in tokenizer.get_vocab() if _CHINESE.fullmatch(piece)}
-    words = sorted(word for word in chinese | _english_words() if fold(word) == word)
+    common = chinese | _english_words()
+    words = sorted(word for word in common | _compounds(chinese) if fold(word) == word)
     sentences = embed_texts(words, encoder)
-    mean, projection = whitening(sentences, _WIDTH)
+    # The compounds are so many that they would take the directions that English needs.
+    mean, projection = whitening(sentences[[word in common for word in words]], _WIDTH)
     vectors = (sentences - mean) @ projection
 
     # Any other word gets the sum of its pieces' input vectors, mapped into the same space.
@@ -56,14 +63,15 @@ def _distil(encoder: Encoder) -> bytes:
     encoded = tokenizer.encode_batch_fast(words, add_special_tokens=False)
     sums = np.array([table[each.ids].sum(axis=0) for each in encoded])
     mapping = np.linalg.solve(sums.T @ sums + np.eye(sums.shape[1]), sums.T @ vectors)
-    vectors *= 127 / np.abs(vectors).max(axis=1, keepdims=True)
-    return safetensors.numpy.save(
-        {
-            "words": np.frombuffer("\n".join(words).encode(), np.uint8),
-            "vectors": np.rint(vectors).astype(np.int8),
-            "mapping": np.ascontiguousarray(mapping, np.float32),
-        }
+    vectors *= _LEVELS / np.abs(vectors).max(axis=1, keepdims=True)
+    file = io.BytesIO()
+    np.savez_compressed(
+        file,
+        words=np.frombuffer("\n".join(words).encode(), np.uint8),
+        vectors=np.rint(vectors).astype(np.int8),
+        mapping=mapping.astype(np.float32),
     )
+    return file.getvalue()
 
 
 def _english_words() -> set[str]:
@@ -75,3 +83,16 @@ def _english_words() -> set[str]:
         pieces = tokenizer["model"]["vocab"]
         words |= {it[len(mark) :] for it in pieces if re.fullmatch(f"{mark}[a-z]+", it)}
     return words
+
+
+def _compounds(pieces: set[str]) -> set[str]:
+    lines = distribution("jieba").locate_file("jieba/dict.txt").read_text("utf-8").splitlines()
+    counts = {
+        word: int(count)
+        for word, count, tag in map(str.split, lines)
+        # Many plain words of two characters are tagged as people's names.
+        if tag not in _SKIPPED_TAGS
+        and 1 < len(word) < (3 if tag == "nr" else 4)
+        and _CHINESE.fullmatch(word)
+    }
+    return set(sorted(counts.keys() - pieces, key=lambda word: (-counts[word], word))[:_COMPOUNDS])

@@ -22,6 +22,7 @@ def labels(result):
         ("Which films did Ridley Scott direct?", SCOTT),
         ("Who starred in Blade Runner?", {"Harrison Ford", "Rutger Hauer"}),
         ("What is the nationality of the director of Witness?", {"Australia"}),
+        ("What is Witness's director's nationality?", {"Australia"}),
         ("Which other films have the same director as Alien?", SCOTT - {"Alien"}),
         ("Which Ridley Scott film stars Harrison Ford?", {"Blade Runner"}),
         (
@@ -76,6 +77,8 @@ def test_top_n_comes_in_its_own_order(engine):
         "Who directed Casablanca?",
         "What is the nationality of Rutger Hauer?",
         "Who composed the music for Alien?",
+        "Who directed Alien Nation?",
+        "What is the nationality of Caroline Ford?",
         "Tell me a joke",
         "今天天气怎么样？",
         "",
@@ -92,6 +95,35 @@ def test_namesakes_are_each_shown(engine):
     result = engine.ask("Who directed Dune?")
     shown = labels(result).union(*map(labels, result.alternatives))
     assert shown >= {"David Lynch", "Denis Villeneuve"}
+
+
+def open_table(folder, facts):
+    (folder / "graph.tsv").write_text("".join("\t".join(fact) + "\n" for fact in facts))
+    build_index([folder / "graph.tsv"], folder / "index")
+    return Engine.open(folder / "index")
+
+
+def test_a_hub_is_no_answer_to_a_question_about_something_else(tmp_path):
+    facts = [(f"Town {n}", "country", "Freedonia") for n in range(20_000)]
+    with open_table(tmp_path, [*facts, ("Freedonia", "capital", "Town 7")]) as engine:
+        assert labels(engine.ask("What is the capital of Freedonia?")) == {"Town 7"}
+        assert not engine.ask("Who is the president of Freedonia?").answers
+
+
+def test_the_relation_picks_one_of_many_namesakes(tmp_path):
+    facts = [(f"Aurora (album {n})", "record label", f"Label {n}") for n in range(14)]
+    facts += [(f"Aurora (album {n})", "genre", "rock") for n in range(14)]
+    with open_table(tmp_path, [*facts, ("Aurora (town)", "mayor", "Ida Brook")]) as engine:
+        assert labels(engine.ask("Who is the mayor of Aurora?")) == {"Ida Brook"}
+
+
+def test_a_relation_that_goes_unsaid_is_found_from_the_graph(tmp_path):
+    people = {"Ida Brook": ("Yale", "poet"), "Tom Reed": ("Yale", "judge")}
+    people |= {"Ann Vale": ("Oxford", "poet"), "Max Holt": ("Oxford", "judge")}
+    facts = [(name, "school", school) for name, (school, _) in people.items()]
+    facts += [(name, "occupation", job) for name, (_, job) in people.items()]
+    with open_table(tmp_path, [*facts, ("Yale", "city", "New Haven")]) as engine:
+        assert labels(engine.ask("Which poets went to Yale?", min_confidence=0)) == {"Ida Brook"}
 
 
 def test_a_result_shows_its_reasons(engine):

@@ -1,5 +1,8 @@
 import json
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +12,10 @@ from tokenizers import Tokenizer
 from kbqa_server import Engine, KbqaError, build_index
 from kbqa_server._core import train
 from kbqa_server.evaluation import evaluate, f1_score
+from kbqa_server.generation import generate
 from kbqa_server.lexicon import open_lexicon
 from kbqa_server.matching.pipeline import Stages
+from kbqa_server.model import GENERAL_MODEL, Model
 from kbqa_server.options import AskOptions
 from kbqa_server.pairs import Pair, read_pairs
 from kbqa_server.training.matchers import Matchers
@@ -40,11 +45,26 @@ def test_training_learns_words_that_mean_nothing_at_first(tmp_path):
         ".onnx",
         ".safetensors",
         ".bin",
+        ".npz",
     }
     with Engine.open(tmp_path / "index") as general:
         assert evaluate(general, pairs[112:], GUESS).f1 < 0.8
     with Engine.open(tmp_path / "index", model=tmp_path / "model") as trained:
         assert evaluate(trained, pairs[112:], AskOptions()).f1 > 0.95
+
+
+def test_a_general_model_is_built_from_the_sources_listed(cinema, tmp_path):
+    generate(tmp_path / "sources", questions=80, graphs_per_domain=2, domains=["film"])
+    command = ["pretrain", tmp_path / "sources", "--no-generate", "--out", tmp_path / "model"]
+    command += ["--model", GENERAL_MODEL, "--epochs", "1", "--questions", "48"]
+
+    done = subprocess.run([Path(sys.executable).with_name("kbqa"), *command], capture_output=True)
+
+    assert done.returncode == 0, done.stderr
+    assert b"48 questions an epoch" in done.stdout
+    with Engine.open(cinema, model=tmp_path / "model") as built:
+        assert built.model.weights.read_bytes() != Model.open().weights.read_bytes()
+        assert built.ask("Who directed Alien?").answers[0].label == "Ridley Scott"
 
 
 def test_training_leaves_another_folder_alone(cinema, tmp_path):
@@ -62,9 +82,8 @@ def test_the_served_networks_score_as_pytorch_does(engine, mode, tolerance):
         reference = Reader(Matchers.load(engine.model), 1).rank(examples, fast=mode == "fast")
     served = train.read(examples, 1)
     engine.pipeline.rank(served, mode, Stages())
-    np.testing.assert_allclose(
-        train.verdicts(served)[:, 0], train.verdicts(reference)[:, 0], atol=tolerance
-    )
+    own_odds = (train.verdicts(batch)[1][:, 0] for batch in (served, reference))
+    np.testing.assert_allclose(*own_odds, atol=tolerance)
 
 
 def test_the_core_tokenizes_as_the_encoders_own_tokenizer_does(engine):

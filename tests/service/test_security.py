@@ -80,7 +80,8 @@ def test_an_update_is_seen_at_once_by_every_worker(secure_server, trusted, tmp_p
             client = secure_server.client(token=TOKEN, ca_file=secure_server.ca_file, connections=1)
             by_worker[stack.enter_context(client).info()["worker_pid"]] = client
         assert len(by_worker) == 2
-        trusted.update(add=[change])
+        (note,) = trusted.update(add=[change])
+        assert note.startswith("new.tsv") and "Stalker" in note
         assert [labels(c.ask(question)) for c in by_worker.values()] == [["Andrei Tarkovsky"]] * 2
         trusted.update(remove=change)
         assert [labels(c.ask(question)) for c in by_worker.values()] == [[]] * 2

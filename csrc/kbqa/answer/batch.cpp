@@ -1,6 +1,7 @@
 #include "kbqa/answer/batch.h"
 
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <future>
 

@@ -10,10 +10,10 @@ namespace kbqa {
 namespace {
 
 constexpr int32_t kVersion = 1;
-constexpr float kContentRarity = 0.25f;
 constexpr size_t kFlagBits = 7, kOrders = 4;
 // Keep in step with networks/fast.py.
 constexpr float kPoolingScale = 0.25f;
+constexpr size_t kLayers = 2;
 
 // out = matrix * [in, 1], for a matrix stored by columns, so that the inner loop is the long one.
 KBQA_VECTORIZED void affine(const std::vector<float>& matrix, const float* in, size_t inputs,
@@ -35,24 +35,11 @@ KBQA_VECTORIZED void affine(const std::vector<float>& matrix, const float* in, s
   }
 }
 
-// The anchor most likely to be the topic: word order is counted from it.
-const Anchor* main_name(const Question& question) {
-  const Anchor* best = nullptr;
-  float most = 0;
-  for (const Anchor& span : question.anchors) {
-    const Features& f = span.features;
-    const float weight = f[anchor::kSimilarity] * (f[anchor::kRarity] + f[anchor::kLength]) +
-                         f[anchor::kCapitalized] - f[anchor::kSchemaWord];
-    if (weight > most) best = &span, most = weight;
-  }
-  return best;
-}
-
 }  // namespace
 
 void describe_words(const Question& question, float* out, size_t stride) {
   const Phrase& phrase = question.phrase;
-  const Anchor* name = main_name(question);
+  const Anchor* name = question.main_name();
   const int count = phrase.words.size();
   const int first = name ? name->first_word : count, end = name ? name->end_word : count;
   const auto features = [&](int w) { return out + w * stride + phrase.width; };
@@ -70,11 +57,8 @@ void describe_words(const Question& question, float* out, size_t stride) {
     f[kFlagBits + 2] = phrase.words[w].han;
     f[kFlagBits + 3] = named ? 0 : std::log1p(float(w < first ? first - w : w - end + 1));
   }
-  // Content words are numbered outwards from the name: those after it, then those ahead of it.
   std::vector<int> outwards;
-  for (int w = end; w < count; ++w) outwards.push_back(w);
-  for (int w = first; w-- > 0;) outwards.push_back(w);
-  std::erase_if(outwards, [&](int w) { return phrase.words[w].rarity < kContentRarity; });
+  question.outwards(name, [&](int w) { outwards.push_back(w); });
   for (size_t i = 0; i < outwards.size(); ++i) {
     float* f = features(outwards[i]) + kFlagBits + 4;
     f[std::min(i, kOrders)] = 1;
@@ -105,7 +89,33 @@ FastHeads::FastHeads(const std::string& file) {
   vectors_ = load(width_, kVariants * kVectorWidth);
   weights_ = load(width_, kSlots * kFeatures);
   projection_ = load(sentence_width_, kVectorWidth);
+  while (layers_.size() < kLayers) {
+    layers_.push_back({load(4 * width_, 2 * width_), load(2 * width_, width_)});
+  }
+  while (own_weights_.size() < kItemSlots) own_weights_.push_back(load(width_, kFeatures));
   if (!in) throw damaged;
+}
+
+std::vector<float> FastHeads::pool(const std::vector<float>& states) const {
+  std::vector<float> pooled(width_);
+  for (size_t at = 0; at < states.size(); at += width_) {
+    add_scaled(&states[at], kPoolingScale, width_, pooled.data());
+  }
+  return pooled;
+}
+
+void FastHeads::mix(const Layer& layer, std::vector<float>& states) const {
+  std::vector<float> padded(states.size() + 2 * width_), seen(4 * width_), hidden(2 * width_);
+  std::vector<float> change(width_);
+  std::ranges::copy(states, &padded[width_]);
+  std::ranges::copy(pool(states), &seen[3 * width_]);
+  for (size_t at = 0; at < states.size(); at += width_) {
+    std::copy_n(&padded[at], 3 * width_, seen.data());
+    affine(layer.widen, seen.data(), seen.size(), hidden.data());
+    for (float& value : hidden) value = std::max(value, 0.f);
+    affine(layer.narrow, hidden.data(), hidden.size(), change.data());
+    add_scaled(change.data(), 1, width_, &states[at]);
+  }
 }
 
 void FastHeads::read(Reading& reading) const {
@@ -115,24 +125,29 @@ void FastHeads::read(Reading& reading) const {
   }
   const size_t count = question.word_count();
   std::vector<float> inputs(count * inputs_), states(count * width_), logits(count * kItemSlots);
-  std::vector<float> tokens(question.token_count() * kSlots * kChannels), pooled(width_);
+  std::vector<float> tokens(question.token_count() * kSlots * kChannels), phrase(width_);
   describe_words(question, inputs.data(), inputs_);
   for (size_t w = 0; w < count; ++w) {
-    float* state = &states[w * width_];
-    affine(words_, &inputs[w * inputs_], inputs_, state);
+    affine(words_, &inputs[w * inputs_], inputs_, &states[w * width_]);
+  }
+  for (const Layer& layer : layers_) mix(layer, states);
+  for (size_t w = 0; w < count; ++w) {
+    const float* state = &states[w * width_];
     affine(tokens_, state, width_, &tokens[question.position(w) * kSlots * kChannels]);
     affine(attention_, state, width_, &logits[w * kItemSlots]);
-    for (size_t i = 0; i < width_; ++i) pooled[i] += kPoolingScale * state[i];
   }
   float weights[kSlots * kFeatures], vectors[kItemSlots * kVariants * kVectorWidth];
-  affine(weights_, pooled.data(), width_, weights);
+  affine(weights_, pool(states).data(), width_, weights);
   for (size_t slot = 0; slot < kItemSlots; ++slot) {
-    std::ranges::fill(pooled, 0);
+    std::ranges::fill(phrase, 0);
     for (size_t w = 0; w < count; ++w) {
       const float share = 1 / (1 + std::exp(-logits[w * kItemSlots + slot]));
-      for (size_t i = 0; i < width_; ++i) pooled[i] += share * states[w * width_ + i];
+      add_scaled(&states[w * width_], share, width_, phrase.data());
     }
-    affine(vectors_, pooled.data(), width_, vectors + slot * kVariants * kVectorWidth);
+    affine(vectors_, phrase.data(), width_, vectors + slot * kVariants * kVectorWidth);
+    float own[kFeatures];
+    affine(own_weights_[slot], phrase.data(), width_, own);
+    add_scaled(own, 1, kFeatures, weights + slot * kFeatures);
   }
   reading.set_heads({vectors, weights, tokens.data()});
 }

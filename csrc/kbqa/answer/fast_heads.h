@@ -13,7 +13,7 @@ inline constexpr size_t kWordFeatures = 24;
 // Writes a word's unit vector and its features.
 void describe_words(const Question& question, float* out, size_t stride);
 
-// The heads of `fast` mode: linear functions of the static word vectors, with no encoder pass.
+// The heads of `fast` mode: a small convolution over the static word vectors, with no encoder pass.
 // kbqa_server/networks/fast.py trains them, and writes the file.
 class FastHeads {
  public:
@@ -25,9 +25,19 @@ class FastHeads {
   std::vector<float> project(const float* sentences, size_t items) const;
 
  private:
+  using Matrix = std::vector<float>;  // With one more column than its input, for the bias.
+  struct Layer {
+    Matrix widen, narrow;
+  };
+
+  // Adds to each word's state what its two neighbours and the whole question say of it.
+  void mix(const Layer& layer, std::vector<float>& states) const;
+  std::vector<float> pool(const std::vector<float>& states) const;
+
   size_t inputs_, width_, sentence_width_;
-  // Each is a matrix with one more column than its input, for the bias.
-  std::vector<float> words_, tokens_, attention_, vectors_, weights_, projection_;
+  Matrix words_, tokens_, attention_, vectors_, weights_, projection_;
+  std::vector<Layer> layers_;
+  std::vector<Matrix> own_weights_;  // For each item slot, from its phrase.
 };
 
 }  // namespace kbqa

@@ -1,6 +1,7 @@
 #include "kbqa/answer/ranking.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace kbqa {
 namespace {
@@ -9,8 +10,14 @@ float log_add(float a, float b) { return std::max(a, b) + std::log1p(std::exp(-s
 
 }  // namespace
 
-float Verdict::confidence(Calibration calibration) const {
-  const float logit = calibration.own * own - calibration.rivals * rivals + calibration.bias;
+Cues Verdict::cues(const Question& question, const std::vector<Candidate>& candidates) const {
+  Cues cues{own, -rivals, 1};
+  std::ranges::transform(find_doubts(question, candidates[candidate]), &cues[3], std::negate{});
+  return cues;
+}
+
+float confidence(const Cues& cues, const Calibration& calibration) {
+  const float logit = std::inner_product(cues.begin(), cues.end(), calibration.begin(), 0.f);
   return 1 / (1 + std::exp(-logit));
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "kbqa/search/candidate.h"
+#include "kbqa/answer/doubts.h"
 
 namespace kbqa {
 
-// Maps the log odds of an answer and of everything else to the chance that the answer is right.
-struct Calibration {
-  float own = 1, rivals = 1, bias = 0;
-};
+// What a confidence is made from: an answer's log odds, minus its rivals', 1, and minus each doubt.
+using Cues = std::array<float, 3 + kDoubts>;
+// A weight for each cue. Their sum is the log odds that the answer is right.
+using Calibration = Cues;
 
 // One answer, however many candidates give it.
 struct Verdict {
@@ -16,8 +16,10 @@ struct Verdict {
   // counts among the rivals as 0.
   float own, rivals;
 
-  float confidence(Calibration calibration) const;
+  Cues cues(const Question& question, const std::vector<Candidate>& candidates) const;
 };
+
+float confidence(const Cues& cues, const Calibration& calibration);
 
 // The best first.
 std::vector<Verdict> judge(const std::vector<Candidate>& candidates);

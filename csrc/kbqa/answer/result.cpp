@@ -181,12 +181,16 @@ void write_result(const Reading& reading, const ResultOptions& options, v1::Resu
   ResultWriter writer(reading);
   result.set_status("no_match");
   bool decided = false;
+  float ceiling = 1;
   for (const Verdict& verdict : judge(reading.candidates)) {
     const Candidate& candidate = reading.candidates[verdict.candidate];
-    const float confidence = verdict.confidence(options.calibration);
+    // The ranking stands, so no later reading may seem surer than an earlier one.
+    const Cues cues = verdict.cues(reading.question, reading.candidates);
+    const float confidence = std::min(ceiling, kbqa::confidence(cues, options.calibration));
     if (decided) {
       if (confidence < kAlternativeConfidence || result.alternatives_size() == kAlternatives) break;
       writer.alternative(candidate, confidence, kAlternativeWorkLimit, result);
+      ceiling = confidence;
       continue;
     }
     if (confidence < options.min_confidence) {
@@ -200,6 +204,7 @@ void write_result(const Reading& reading, const ResultOptions& options, v1::Resu
       writer.answer(candidate, outcome, options, result);
     }
     decided = true;
+    ceiling = confidence;
     result.set_confidence(confidence);
     writer.mentions(candidate, *result.mutable_mentions());
     draw_question(reading, candidate, *result.mutable_question_graph());

@@ -10,7 +10,7 @@ namespace kbqa {
 inline constexpr size_t kWorkLimit = 100'000'000;
 
 struct ResultOptions {
-  Calibration calibration;
+  Calibration calibration{};
   float min_confidence = 0;
   size_t limit = 100, offset = 0;
 };

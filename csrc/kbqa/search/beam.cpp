@@ -1,6 +1,5 @@
 #include "kbqa/search/beam.h"
 
-#include <bit>
 #include <cmath>
 #include <map>
 
@@ -18,43 +17,17 @@ constexpr size_t kClassesTried = 3;
 // What a sampled set keeps when a comparison rejects the whole sample.
 constexpr size_t kStandIns = 4;
 // A topic has yet to show its relations, so it may lag further behind than the margin.
-constexpr float kStartLeeway = 3;
+constexpr float kStartLeeway = 2;
 constexpr uint64_t kFlagValuesHeld = 3;  // Yes, no and unknown.
-constexpr float kLaneMargins = 4;        // How far a whole lane may lag, in margins.
+constexpr float kLaneMargins = 3;        // How far a whole lane may lag, in margins.
+constexpr float kConditionLikely = 0;    // In log odds.
+constexpr size_t kAwaitingBreadth = 4;
 
 struct Option {
   const State* from;
   Move move;
   float priority;
 };
-
-uint64_t hash_answers(const Candidate& candidate) {
-  const auto mix = [](uint64_t hash, uint64_t value) {
-    return std::rotl((hash ^ value) * 0x9E3779B97F4A7C15, 29);
-  };
-  uint64_t hash = static_cast<uint64_t>(candidate.query.finish) + 1;
-  for (ItemId relation : candidate.relations) hash = mix(hash, relation);
-  if (!candidate.relations.empty()) return hash;
-  for (NodeId node : candidate.nodes) hash = mix(hash, node);
-  if (!candidate.number && !candidate.sampled) return hash;
-  // Many unrelated queries say "no", or agree on a sample. Those are one answer only if they differ
-  // in nothing but a direction, as over a symmetric relation.
-  hash = mix(hash, candidate.query.summed.first);
-  for (const Part& part : candidate.parts) {
-    if (part.slot >= kClassSlot && part.anchor < 0) continue;
-    const Features& f = part.features;
-    hash = mix(mix(mix(hash, part.anchor), part.items[0]), part.items[1]);
-    if (part.anchor >= 0) continue;
-    for (int test : {item::kUpward, item::kLaterDay, item::kInclusive, item::kNegated}) {
-      hash = mix(hash, int(f[test]));
-    }
-  }
-  for (const Op& op : candidate.query.ops) {
-    // What a class filter removes shows in the nodes, so one that removes none splits no odds.
-    if (op.kind != Op::kClass || candidate.nodes.empty()) hash = mix(hash, op.of_class);
-  }
-  return mix(hash, candidate.query.avoid_topic);
-}
 
 class Beam {
  public:
@@ -109,7 +82,7 @@ class Beam {
     for (auto& [done, lane] : merged) {
       prune(lane, steps ? options_.width : SIZE_MAX, steps ? 0 : kStartLeeway);
       if (lane[0].priority < best - kLaneMargins * options_.margin) continue;
-      add_lane(lanes, advance(lane, &Grammar::steps));
+      add_lane(lanes, take_steps(lane));
     }
     return lanes;
   }
@@ -141,9 +114,8 @@ class Beam {
     return options;
   }
 
-  bool same_name(const Move& a, const Move& b) const {
-    return a.anchors[0] >= 0 && a.anchors[1] < 0 &&
-           question_.anchors[a.anchors[0]].span == question_.anchors[b.anchors[0]].span;
+  bool is_namesake(const Move& move) const {
+    return move.anchors[0] >= 0 && move.anchors[1] < 0 && grammar_.is_namesake(move.anchors[0]);
   }
 
   // Whether a step only leads to where it began, or from a name to what it names. Going on from
@@ -171,9 +143,8 @@ class Beam {
       keep_best(options, SIZE_MAX, [](const Option& option) { return option.priority; });
       // Little but their relations tells namesakes apart, so all of the likeliest name's go on.
       size_t place = 0;
-      const Move best = options.empty() ? Move{} : options[0].move;
       std::erase_if(options,
-                    [&](const Option& it) { return ++place > width && !same_name(it.move, best); });
+                    [&](const Option& it) { return ++place > width && !is_namesake(it.move); });
       add_lane(lanes, run_best(options, options.size(), kStartLeeway));
     }
     if (grammar_.allows(bit(kAsk)) && !lanes.empty()) {
@@ -187,11 +158,21 @@ class Beam {
   }
 
   States advance(const States& states, Lister lister) {
-    const size_t width = options_.width;
-    States next = run_best(options(states, lister, width * kTriesPerPlace), width);
-    if (lister != &Grammar::steps) return next;
+    return run_best(options(states, lister, breadth(states) * kTriesPerPlace), options_.width);
+  }
+
+  // In "Yale's poets" no word says which step to take, and only the other name will tell. So more
+  // steps stay in the running until a condition has had its turn.
+  size_t breadth(const States& states) const {
+    const bool awaited = scorer_.shape(bit(kHas)) > kConditionLikely && !states.empty() &&
+                         !states[0].progress.conditions && states[0].progress.steps < 2;
+    return options_.width * (awaited ? kAwaitingBreadth : 1);
+  }
+
+  States take_steps(const States& states) {
+    const size_t width = breadth(states);
     States typed;
-    for (State& state : next) {
+    for (State& state : run_best(options(states, &Grammar::steps, width * kTriesPerPlace), width)) {
       if (std::optional<State> avoiding = fork_at_topic(state)) classify(*avoiding, typed);
       classify(state, typed);
     }
@@ -223,8 +204,8 @@ class Beam {
   // The state with a move's parts, but not yet its operations.
   State describe(const State& from, const Move& move) {
     const Draft draft = describer_.draft(from.progress, move);
-    State next{draft.progress, from.query,   from.parts,     {},
-               from.before,    from.sampled, from.met_topic, from.idle};
+    State next{draft.progress, from.query,     from.parts, {},           from.before,
+               from.sampled,   from.met_topic, from.idle,  from.borrowed};
     next.parts.insert(next.parts.end(), draft.parts, draft.parts + draft.count);
     next.priority = describer_.priority(next.progress);
     return next;
@@ -236,7 +217,12 @@ class Beam {
     for (Op& op : to_ops(question_, move)) {
       (move.on_cvt ? ops.back().inner : ops).push_back(std::move(op));
     }
-    next.nodes = executor_.apply(ops.back(), move.on_cvt ? *from.before : from.nodes);
+    if (move.lender == kNone) {
+      next.nodes = executor_.apply(ops.back(), move.on_cvt ? *from.before : from.nodes);
+    } else {
+      next.nodes = executor_.apply(ops.back(), {move.lender});
+      next.borrowed = true;
+    }
     next.sampled |= executor_.take_cut();
     if (ops.back().kind == Op::kStep && next.query.avoid_topic) {
       next.nodes = difference(next.nodes, ops[0].nodes);
@@ -360,6 +346,7 @@ class Beam {
                         state.progress.shapes | shapes};
     candidate.query.finish = finish;
     candidate.nodes = state.nodes;
+    candidate.borrowed = state.borrowed;
     Outcome outcome;
     executor_.finish(candidate.query, state.nodes, outcome);
     candidate.sampled = executor_.take_cut() || state.sampled;

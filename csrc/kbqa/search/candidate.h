@@ -15,6 +15,7 @@ struct Part {
   int16_t anchor = -1;
   ItemId items[2] = {kNone, kNone};  // Two for a pass through a CVT node.
   uint8_t variants[2] = {0, 0};
+  Edge range = kNone;
   Features features{};
   bool corrected = false;
 };
@@ -35,8 +36,12 @@ struct Candidate {
   uint64_t answer_hash = 0;
 
   // Against known answers, in training.
+  bool borrowed = false;  // It rests on a fact that SearchOptions::lend made up.
   float f1 = 0;
   bool right = false;
 };
+
+// Equal for candidates that are to count as one answer.
+uint64_t hash_answers(const Candidate& candidate);
 
 }  // namespace kbqa

@@ -8,6 +8,18 @@ namespace kbqa {
 namespace {
 
 constexpr size_t kMaxQualifierBytes = 90;
+constexpr float kSkipCost = 0.3f;  // In fit, for each word.
+constexpr float kRangeScale = 3;   // Brings a unit vector's entries near the other features' size.
+
+// "Whose nickname is Ike?" is not answered by a list of nicknames with Ike among them.
+bool echoes_alias(const Question& question, const Candidate& candidate) {
+  const auto step = std::ranges::find(candidate.parts, kStepSlot, &Part::slot);
+  const int topic = candidate.parts[0].anchor;
+  if (topic < 0 || step == candidate.parts.end() || !step->features[item::kAlias]) return false;
+  return std::ranges::any_of(question.anchors, [&](const Anchor& other) {
+    return other.span == question.anchors[topic].span && intersects(other.nodes, candidate.nodes);
+  });
+}
 
 bool is_condition(const Move& move) {
   return move.kind == Move::kHas || move.kind == Move::kCompare || move.kind == Move::kDuring;
@@ -64,10 +76,11 @@ Part Describer::item_part(Progress& progress, int slot, ItemId first, ItemId sec
     f[kMeaningFound] += share * found.meaning;
     f[kSpellingFound] += share * found.spelling;
     f[kWholeNameFound] += share * (found.spelling > 0.99f);
+    f[kWorstWord] += share * found.worst_word;
     f[kNewlyCovered] += found.newly_covered;
     f[kContextFound] += share * overlap_.context_found(id, progress.cover);
     f[kNameLength] += share * question_.domain.wording().words(id).names[0].words.size() / 4;
-    f[kCommonness] += share * std::log1p(float(schema_.items[id].count)) / 10;
+    f[kCommonness] += share * magnitude(schema_.items[id].count + 1, 2000, 10);
     if (const float fit = std::max(found.meaning, found.spelling); fit > f[kBetterHalfFound]) {
       f[kBetterHalfFound] = fit;
       if (word) *word = found.word;
@@ -91,8 +104,13 @@ Part Describer::path_part(Progress& progress, int slot, Path path, int* word) {
   const SchemaItem& relation = schema_.items[relation_of(path.first)];
   const Range range = schema_.summary(path.last()).range;
   f[kInverse] = (part.variants[0] + part.variants[1]) / 2.f;
+  f[kInverseMeaning] = f[kInverse] * f[kMeaningFound];
+  f[kInverseSpelling] = f[kInverse] * f[kSpellingFound];
+  if (relation.names[0].ends_with(" of")) {
+    f[kNamesSource] = (is_inverse(path.first) ? 1 : -1) * f[kBetterHalfFound];
+  }
   f[kThroughCvt] = path.through_cvt();
-  f[kFanOut] = std::log((relation.count + 1.f) / (schema_.summary(path.first).sources + 1)) / 3;
+  f[kFanOut] = magnitude((relation.count + 1.f) / (schema_.summary(path.first).sources + 1), 20, 3);
   f[kToEntity] = range == Range::kEntity;
   f[kToText] = range == Range::kText;
   f[kToNumber] = range == Range::kNumber;
@@ -180,6 +198,35 @@ void Describer::add_topic(Draft& draft, const Move& move, bool closely) {
   std::copy_n(cover[kUsed], question_.word_count(), progress.cover[kUsed]);
 }
 
+// DPQA's walk: each step takes the next words that fit it, and no later step goes back before them.
+void Describer::take_turn(Progress& progress, Part& step) {
+  const size_t n = question_.word_count();
+  const ItemId last = step.items[step.items[1] != kNone];
+  const float *first_half = overlap_.profile(step.items[0], false),
+              *second_half = overlap_.profile(last, false);
+  const auto touch = [&](ItemChannel channel, int w) {
+    return std::max(first_half[channel * n + w], second_half[channel * n + w]);
+  };
+  float* taken = progress.cover[kTaken];
+  int words[kMaxWords], turns[kMaxWords], count = 0, turn = 0;
+  question_.outwards(progress.topic < 0 ? nullptr : &question_.anchors[progress.topic], [&](int w) {
+    if (turn++ >= progress.turn && taken[w] < 0.5f) words[count] = w, turns[count++] = turn;
+  });
+  step.features[item::kNoWordsLeft] = count == 0;
+  if (count == 0) return;
+  const auto worth = [&](int i) { return touch(kFit, words[i]) - kSkipCost * i; };
+  int best = 0;
+  for (int i = 1; i < count; ++i) best = worth(i) > worth(best) ? i : best;
+  step.features[item::kFitInTurn] = touch(kFit, words[best]);
+  step.features[item::kSkipped] = best;
+  const int length = question_.domain.wording().words(last).names[0].words.size();
+  const int end = std::min(count, best + length + (step.items[1] != kNone));
+  do {
+    taken[words[best]] = 1;
+    progress.turn = turns[best];
+  } while (++best < end && touch(kFit, words[best]) > 0.5f);
+}
+
 void Describer::add_step(Draft& draft, Path path) {
   using namespace item;
   Progress& progress = draft.progress;
@@ -201,6 +248,7 @@ void Describer::add_step(Draft& draft, Path path) {
       f[kFurtherOut] = fit * (order(word) > order(progress.last_word) ? 1 : -1);
     }
   }
+  take_turn(progress, part);
   progress.head = progress.parts;
   add(draft, part);
   progress.last_word = word;
@@ -298,6 +346,16 @@ void Describer::mark(State& state, size_t index, item::Feature feature) const {
   state.priority = priority(state.progress);
 }
 
+Part Describer::range_part(Path last_step) const {
+  Part part{.slot = kRangeSlot, .range = last_step.last()};
+  if (last_step.empty()) return part;
+  const Phrase& values = question_.domain.ranges().of(part.range);
+  for (size_t i = 0; i < kFeatures; ++i) {
+    part.features[i] = kRangeScale * values.words[0].scale * values.vectors[i];
+  }
+  return part;
+}
+
 Part Describer::coverage_part(const Candidate& candidate) const {
   using namespace whole;
   const Graph& graph = question_.domain.graph();
@@ -305,7 +363,7 @@ Part Describer::coverage_part(const Candidate& candidate) const {
   Part part{.slot = kCoverageSlot};
   Features& f = part.features;
   f[kBias] = 1;
-  f[kSize] = std::log1p(float(nodes.size())) / 3;
+  f[kSize] = magnitude(nodes.size() + 1, 50, 3);
   f[kSingle] = nodes.size() == 1;
   f[kEmpty] = nodes.empty();
   f[kSampled] = candidate.sampled;
@@ -318,7 +376,7 @@ Part Describer::coverage_part(const Candidate& candidate) const {
       f[graph.kind(nodes[0]) == NodeKind::kLiteral ? kTexts : kEntities] = !number && !day;
       f[kHoldsTopic] = intersects(nodes, topic);
       f[kOnlyTopic] = nodes == topic;
-      f[kPopularity] = std::log1p(float(graph.degree(nodes[0]))) / 5;
+      f[kPopularity] = magnitude(graph.degree(nodes[0]) + 1, 400, 5);
     }
     f[kCountsNumbers] = candidate.query.finish == Finish::kCount && number;
   }
@@ -336,7 +394,11 @@ Part Describer::coverage_part(const Candidate& candidate) const {
     float& unused = f[span.quantity ? kUnusedNumber : kUnusedName];
     unused = std::max(unused, left * (span.quantity ? 1 : of[anchor::kRarity]));
     if (nodes.size() == 1 && span.nodes == nodes && left > 0.5f) f[kNamedInQuestion] = 1;
+    if (left > 0.5f && candidate.query.finish == Finish::kList && intersects(nodes, span.nodes)) {
+      f[kHoldsUnusedName] = 1;
+    }
   }
+  if (echoes_alias(question_, candidate)) f[kHoldsUnusedName] = 1;
   return part;
 }
 
@@ -352,6 +414,7 @@ void Describer::complete(const Progress& progress, Candidate& candidate) {
   reset();
   answer.last_step = {};
   candidate.parts.push_back(path_part(answer, kLastRelationSlot, progress.last_step));
+  candidate.parts.push_back(range_part(progress.last_step));
   candidate.parts.push_back(coverage_part(candidate));
   Part& shape = candidate.parts.emplace_back(Part{.slot = kShapeSlot});
   for (int i = 0; i < kShapes; ++i) shape.features[i] = (candidate.shapes & bit(i)) != 0;

@@ -37,8 +37,10 @@ class Describer {
   void add_anchor(Draft& draft, int slot, int anchor, int parent, bool closely);
   void add_class(Draft& draft, int slot, ItemId of_class, int parent);
   void add_topic(Draft& draft, const Move& move, bool closely);
+  void take_turn(Progress& progress, Part& step);
   void add_step(Draft& draft, Path path);
   void add_filter(Draft& draft, const Move& move);
+  Part range_part(Path last_step) const;
   Part coverage_part(const Candidate& candidate) const;
 
   const Question& question_;

@@ -45,6 +45,7 @@ Domain::Domain(std::shared_ptr<const Graph> graph, std::shared_ptr<const Lexicon
     : graph_(std::move(graph)),
       lexicon_(std::move(lexicon)),
       wording_(schema(), *lexicon_, std::move(item_vectors), extra_phrases(schema(), corrections)),
+      ranges_(*graph_, *lexicon_),
       extra_names_(extra_names(*graph_, corrections)) {}
 
 std::vector<Mention> Domain::link(const Text& text, LinkOptions options) const {

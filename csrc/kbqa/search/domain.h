@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kbqa/link/linker.h"
+#include "kbqa/search/ranges.h"
 #include "kbqa/search/wording.h"
 #include "kbqa/store/graph.h"
 
@@ -27,12 +28,14 @@ class Domain {
   const Schema& schema() const { return graph_->schema(); }
   const Lexicon& lexicon() const { return *lexicon_; }
   const Wording& wording() const { return wording_; }
+  const Ranges& ranges() const { return ranges_; }
   std::vector<Mention> link(const Text& text, LinkOptions options = {}) const;
 
  private:
   std::shared_ptr<const Graph> graph_;
   std::shared_ptr<const Lexicon> lexicon_;
   Wording wording_;
+  Ranges ranges_;
   ExtraNames extra_names_;
 };
 

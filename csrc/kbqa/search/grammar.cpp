@@ -1,6 +1,7 @@
 #include "kbqa/search/grammar.h"
 
 #include <cmath>
+#include <random>
 
 #include "kbqa/query/sets.h"
 #include "kbqa/query/steps.h"
@@ -12,6 +13,7 @@ constexpr size_t kNodesListed = 24;    // Nodes of a set whose edges are read.
 constexpr size_t kItemsCompared = 48;  // Relations or classes that a whole schema is cut down to.
 constexpr size_t kMaxQuantities = 4;
 constexpr size_t kChoicesPaired = 5;
+constexpr size_t kLenders = 3, kPeersRead = 512, kPeersDrawn = 6;
 constexpr double kMaxTop = 1000;
 
 bool can_filter_cvts(const State& state) {
@@ -125,12 +127,13 @@ std::vector<ItemId> Grammar::closest(const std::vector<ItemId>& items, int slot,
 void Grammar::entities(std::vector<Move>& out) {
   std::vector<int> topics =
       best_anchors(Progress(question_.word_count()), Move::kEntities, SIZE_MAX);
-  if (topics.empty()) return;
-  const Span likeliest = question_.anchors[topics[0]].span;
+  // A guess can lead by the words that it covers, until the true name's relation covers them too.
+  const auto spelt =
+      std::ranges::find_if(topics, [&](int it) { return !question_.anchors[it].is_guess(); });
+  if (spelt != topics.end()) likeliest_ = question_.anchors[*spelt].span;
   size_t place = 0;
   std::erase_if(topics, [&](int topic) {
-    const bool namesake = question_.anchors[topic].span == likeliest;
-    return ++place > std::max(2 * options_.starts, namesake ? options_.namesakes : 0);
+    return ++place > std::max(2 * options_.starts, is_namesake(topic) ? options_.namesakes : 0);
   });
   for (int topic : topics) out.push_back({.kind = Move::kEntities, .anchors = {topic, -1}});
   if (!allows(bit(kEither))) return;
@@ -175,6 +178,28 @@ void Grammar::steps(const State& state, std::vector<Move>& out) {
   for (Path path : paths(state, false)) {
     if (identified && (path == last.path || path == last.path.back())) continue;
     out.push_back({.kind = Move::kStep, .path = path});
+  }
+  if (options_.lend && state.progress.steps < 2) borrowed_steps(paths(state, false), out);
+}
+
+void Grammar::borrowed_steps(const std::vector<Path>& own, std::vector<Move>& out) const {
+  std::minstd_rand random(*options_.lend);
+  std::vector<Path> offered = own;
+  for (size_t i = 0; i < kLenders && !own.empty(); ++i) {
+    Nodes peers;
+    graph_.sources(own[random() % own.size()].first, peers, kPeersRead);
+    NodeId lender = kNone;
+    for (size_t draw = 0; draw < kPeersDrawn && !peers.empty(); ++draw) {
+      const NodeId peer = peers[random() % peers.size()];
+      if (lender == kNone || graph_.degree(peer) > graph_.degree(lender)) lender = peer;
+    }
+    if (lender == kNone) continue;
+    for (Path path : possible_steps(graph_, {lender})) {
+      if (contains(options_.relations, relation_of(path.first))) continue;
+      if (std::ranges::find(offered, path) != offered.end()) continue;
+      offered.push_back(path);
+      out.push_back({.kind = Move::kStep, .path = path, .lender = lender});
+    }
   }
 }
 

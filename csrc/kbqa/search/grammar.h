@@ -7,9 +7,9 @@ namespace kbqa {
 
 struct SearchOptions {
   size_t starts = 10;     // Topics to try.
-  size_t namesakes = 64;  // Or this many, of the likeliest name.
+  size_t namesakes = 64;  // Or this many, of the likeliest name that is spelt in full.
   size_t width = 14;      // Partial queries kept at each stage.
-  size_t values = 8;      // Anchors to try in a condition.
+  size_t values = 6;      // Anchors to try in a condition.
   size_t candidates = 6;
   float margin = 6;    // Nothing further behind the best is kept.
   float gate = -3.5f;  // A form with lower log odds isn't tried.
@@ -17,6 +17,9 @@ struct SearchOptions {
   // Training can confine the search to the forms and the relations that it knows to be right.
   std::optional<Shapes> shapes;
   std::vector<ItemId> relations;
+  // Training can also lend a topic the facts of a similar node, other than `relations`, to make
+  // the wrong turns that a fuller graph would offer. This seeds the choice of that node.
+  std::optional<uint32_t> lend;
 };
 
 inline const SearchOptions kFastSearch{.starts = 4,
@@ -34,6 +37,8 @@ class Grammar {
           const SearchOptions& options);
 
   bool allows(Shapes shapes) const { return (shapes & ~open_) == 0; }
+
+  bool is_namesake(int anchor) const { return question_.anchors[anchor].span == likeliest_; }
 
   void entities(std::vector<Move>& out);
   void unnamed_starts(std::vector<Move>& out);
@@ -53,6 +58,7 @@ class Grammar {
   std::vector<ItemId> closest(const std::vector<ItemId>& items, int slot, int variant) const;
   // Each measure of the state's nodes, as a copy of `move`.
   std::vector<Move> measures(const State& state, Move move, bool values, bool counts);
+  void borrowed_steps(const std::vector<Path>& own, std::vector<Move>& out) const;
   void with_classes(Move move, std::vector<Move>& out) const;
   void having(const State& state, bool on_cvt, std::vector<Move>& out);
   void comparisons(const State& state, bool on_cvt, std::vector<Move>& out);
@@ -65,6 +71,7 @@ class Grammar {
   const Scorer& scorer_;
   const SearchOptions& options_;
   Shapes open_ = 0;
+  Span likeliest_;                        // Set by entities().
   std::vector<int> values_, quantities_;  // Anchors.
   std::unordered_map<int, std::vector<Path>> paths_to_;
 };

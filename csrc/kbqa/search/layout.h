@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -25,6 +27,7 @@ enum Slot : uint8_t {
   kCountedSlot = kClassSlot + kMaxSteps + 1,
   kAnswerClassSlot,
   kLastRelationSlot,
+  kRangeSlot,  // What the last step leads to. Its features are that range's vector.
   kItemSlots,  // Those above hold relations and classes.
   kTopicSlot = kItemSlots,
   kValueSlot,
@@ -35,10 +38,16 @@ enum Slot : uint8_t {
 
 inline constexpr size_t kVectorWidth = 128;
 inline constexpr size_t kVariants = 2;  // A relation's direction, or an ordering's.
-inline constexpr size_t kChannels = 3;  // Ways in which a part can touch a word.
-inline constexpr size_t kFeatures = 40;
+inline constexpr size_t kChannels = 4;  // Ways in which a part can touch a word.
+inline constexpr size_t kFeatures = 48;
 
 using Features = std::array<float, kFeatures>;
+
+// A count as a feature. Past `most` it stops growing, or a hub far larger than any that training
+// saw would outweigh every word of the question.
+inline float magnitude(float count, float most, float scale) {
+  return std::log(std::min(count, most)) / scale;
+}
 
 // Features of a relation or a class.
 namespace item {
@@ -83,8 +92,15 @@ enum Feature {
   kReturnsToTopic,
   kIdentity,
   kAbsent,
+  kFitInTurn,  // With the words that come next, reading outwards from the topic.
+  kSkipped,    // Words passed over to reach those.
+  kNoWordsLeft,
+  kInverseMeaning,  // A name that is read backwards describes the topic, and not the answer.
+  kInverseSpelling,
+  kNamesSource,  // The other way round, for a name such as `capital of`.
+  kWorstWord,    // The fit of the word of its name that the question matches least.
 };
-static_assert(kAbsent < kFeatures);
+static_assert(kWorstWord < kFeatures);
 }  // namespace item
 
 // Features of a span that is read as an entity or a number.
@@ -146,6 +162,7 @@ enum Feature {
   kUnusedNumber,
   kPopularity,
   kCountsNumbers,
+  kHoldsUnusedName,
 };
 }  // namespace whole
 
@@ -193,6 +210,9 @@ enum Flag : int32_t {
   kInSchema = 64,
   kFlagValues = 128,
 };
+// Above the flags come two digits in this base: the place of the token's phrase, counted outwards
+// from the main name and then back from the last phrase. Both are 0 outside a phrase.
+inline constexpr int kPlaces = 6;
 
 // The heads' output for one question. The same layout holds their gradient.
 struct Heads {

@@ -34,7 +34,8 @@ struct Move {
   Scale scale = Scale::kNumber;
   Test test = Test::kEquals;
   bool negated = false, descending = true;
-  bool on_cvt = false;  // It filters the CVT nodes of the last step.
+  bool on_cvt = false;    // It filters the CVT nodes of the last step.
+  NodeId lender = kNone;  // The step starts from this node instead.
 };
 
 // What the score of a partial query's next move depends on.
@@ -48,6 +49,7 @@ struct Progress {
   int parts = 0, head = -1;  // How many parts it has, and which one stands for its current set.
   int topic = -1;            // An anchor.
   int last_word = -1;        // Where the question names its last step.
+  int turn = 0;              // How many of Question::outwards' words its steps have passed.
   Path last_step;
   ItemId of_class = kNone;  // Of its current set, if known.
 };
@@ -62,6 +64,7 @@ struct State {
   bool sampled = false;
   bool met_topic = false;  // Once a step has, `query.avoid_topic` is settled.
   bool idle = false;       // Its last step led nowhere new, so it takes no more.
+  bool borrowed = false;
   float priority = 0;
   // Filled in when first needed.
   mutable std::optional<std::vector<Path>> paths, cvt_paths;

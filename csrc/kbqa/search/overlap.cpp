@@ -9,9 +9,6 @@ namespace {
 constexpr size_t kHanBytes = 3;
 constexpr float kContextWeight = 0.6f;
 
-// Unrelated words have cosines of up to 0.25, and synonyms or translations of 0.5 and more.
-float likeness(float cosine) { return std::clamp((cosine - 0.25f) / 0.55f, 0.f, 1.f); }
-
 // `directed` and `director` share a stem; `directed` and `diet` don't.
 float shared_stem(std::string_view a, std::string_view b) {
   if (a == b) return 1;
@@ -84,7 +81,7 @@ const Overlap::ItemMatch& Overlap::match(ItemId item) {
   if (!added) return entry->second;
   const ItemWording& wording = question_.domain.wording().words(item);
   const size_t n = question_.word_count();
-  float* profile = allocate<float>(kChannels * n);
+  float *profile = allocate<float>(2 * kChannels * n), *backward = profile + kChannels * n;
   const auto add = [&](NameMatch name, float weight) {
     for (size_t w = 0; w < n && !name.empty(); ++w) {
       float cosine = 0, spelt = 0, fit = 0;
@@ -93,16 +90,36 @@ const Overlap::ItemMatch& Overlap::match(ItemId item) {
         spelt = std::min(1.f, spelt + word.spelt[w]);
         fit = std::max({fit, word.fit[w], spelt});
       }
-      profile[w] = std::max(profile[w], weight * cosine);
-      profile[n + w] = std::max(profile[n + w], weight * spelt);
-      profile[2 * n + w] = std::max(profile[2 * n + w], weight * fit);
+      profile[kCosine * n + w] = std::max(profile[kCosine * n + w], weight * cosine);
+      profile[kSpelt * n + w] = std::max(profile[kSpelt * n + w], weight * spelt);
+      profile[kFit * n + w] = std::max(profile[kFit * n + w], weight * fit);
     }
     return name;
   };
   NameMatch* names = allocate<NameMatch>(wording.names.size());
   for (size_t i = 0; i < wording.names.size(); ++i) names[i] = add(match(wording.names[i]), 1);
+  std::copy_n(profile + kFit * n, n, backward + kBackwardFit * n);
   const NameMatch context = add(match(wording.context), kContextWeight);
-  return entry->second = {{names, wording.names.size()}, context, profile};
+  std::copy_n(profile, kBackwardFit * n, backward);
+  return entry->second = {{names, wording.names.size()}, context, {profile, backward}};
+}
+
+const float* Overlap::range_profile(Edge edge) {
+  const float*& known = ranges_[edge];
+  if (known) return known;
+  const size_t n = question_.word_count();
+  float* profile = allocate<float>(kChannels * n);
+  question_.phrase.cosines(question_.domain.ranges().of(edge), 0, profile);
+  std::transform(profile, profile + n, profile + 3 * n, likeness);
+  // A relation's name describes its objects, and its context describes its subjects.
+  const ItemMatch& relation = match(relation_of(edge));
+  float *objects = profile + n, *subjects = objects + n;
+  if (is_inverse(edge)) std::swap(objects, subjects);
+  std::copy_n(relation.profiles[1] + kBackwardFit * n, n, objects);
+  for (const WordMatch& word : relation.context) {
+    for (size_t w = 0; w < n; ++w) subjects[w] = std::max(subjects[w], word.fit[w]);
+  }
+  return known = profile;
 }
 
 Alignment Overlap::measure(NameMatch name, const float* used) const {
@@ -113,6 +130,7 @@ Alignment Overlap::measure(NameMatch name, const float* used) const {
       cosine = std::max(cosine, word.cosine[w] * (1 - used[w]));
       shared += word.shared[w] * (1 - used[w]);
     }
+    found.worst_word = std::min(found.worst_word, std::max(cosine, shared));
     found.meaning += word.weight * cosine;
     found.spelling += word.weight * std::min(shared, 1.f);
   }

@@ -35,12 +35,22 @@ enum CoverChannel {
   kUsed,      // By an anchor, or by the one word of a name that was aligned with it.
   kTouched,   // By an anchor, or by any word of any name.
   kAnchored,  // By an anchor.
+  kTaken,     // By an anchor, or by a step in its turn.
+};
+
+// The channels of an item's profile: how it touches each word of the question.
+enum ItemChannel {
+  kCosine,
+  kSpelt,
+  kFit,          // The better of those two.
+  kBackwardFit,  // The same, but only for a relation that is read backwards.
 };
 
 // How a name fits the words of the question that nothing else has used.
 struct Alignment {
   float meaning = 0, spelling = 0;  // Shares of the name.
   float newly_covered = 0;
+  float worst_word = 1;
   bool corrected = false;  // The question spells out a phrase from the user's corrections.
   int word = -1;           // The question's word that fits best.
 };
@@ -53,8 +63,10 @@ class Overlap {
     items_.reserve(128);
   }
 
-  // For each word: its best cosine with the item, its shared spelling, and the better of the two.
-  const float* profile(ItemId item) { return match(item).profile; }
+  const float* profile(ItemId item, bool backward) { return match(item).profiles[backward]; }
+  // For each word: its cosine with the values that the edge leads to, its fit with the words that
+  // describe those and with the words that describe the other end, and the cosine as a fit.
+  const float* range_profile(Edge edge);
   // Aligns the item's best name, and marks the words that it uses. Of two equal words it takes the
   // one nearer to `near`, so that the word order is left free.
   Alignment align(ItemId item, int near, Profile& cover);
@@ -74,7 +86,7 @@ class Overlap {
   struct ItemMatch {
     std::span<const NameMatch> names;
     NameMatch context;
-    const float* profile;
+    const float* profiles[2];
   };
 
   template <class T>
@@ -89,6 +101,7 @@ class Overlap {
   std::pmr::monotonic_buffer_resource arena_{16384};
   std::pmr::unordered_map<uint64_t, const float*> words_{&arena_};
   std::pmr::unordered_map<ItemId, ItemMatch> items_{&arena_};
+  std::pmr::unordered_map<Edge, const float*> ranges_{&arena_};
 };
 
 }  // namespace kbqa

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "kbqa/error.h"
 #include "kbqa/query/sets.h"
@@ -87,9 +88,9 @@ void add_readings(Question& question, const Anchor& blank, std::span<const Menti
     f[kTypo] = mention.match == Match::kTypo;
     f[kSimilarity] = mention.similarity;
     f[kPlausibility] = mention.plausibility;
-    f[kPopularity] = popularity(mention);
-    f[kBestKnown] = f[kPopularity] == best;
-    f[kLessKnown] = best - f[kPopularity];
+    f[kPopularity] = magnitude(graph.degree(mention.node) + 1, 40, 5);
+    f[kBestKnown] = popularity(mention) == best;
+    f[kLessKnown] = best - popularity(mention);
     f[kInexactWhereExact] = spelt && !spells_name(mention);
     if (spells_name(mention)) {
       if (together.nodes.empty()) together = made, together.nodes.clear();
@@ -113,9 +114,24 @@ void flag_words(Question& question) {
   for (const Anchor& made : question.anchors) {
     const Features& f = made.features;
     if (f[kNested] && !made.quantity) continue;
-    const Flag flag = made.quantity ? kInQuantity : f[kPartial] || f[kTypo] ? kInNearName : kInName;
+    const Flag flag = made.quantity ? kInQuantity : made.is_guess() ? kInNearName : kInName;
     for (size_t w = made.first_word; w < made.end_word; ++w) question.word_flags[w] |= flag;
     if (flag == kInName) question.word_flags[made.first_word] |= kStartsName;
+  }
+}
+
+// Counting phrases outwards is what a shallow encoder does worst, so it is told each one's place.
+void number_phrases(Question& question) {
+  std::vector<std::pair<int, int>> places;  // Of each content word.
+  int phrases = 0, previous = -2;
+  question.outwards(question.main_name(), [&](int w) {
+    phrases += std::abs(w - std::exchange(previous, w)) > 1;
+    places.emplace_back(w, phrases);
+  });
+  for (const auto& [w, place] : places) {
+    const int from_last = phrases + 1 - place;
+    question.word_flags[w] |=
+        kFlagValues * (std::min(place, kPlaces - 1) + kPlaces * std::min(from_last, kPlaces - 1));
   }
 }
 
@@ -143,6 +159,19 @@ Question::Question(const Domain& domain, std::string_view typed, const Nodes& mi
     made.features[kOrdinal] = quantity.is_ordinal;
   }
   flag_words(*this);
+  number_phrases(*this);
+}
+
+const Anchor* Question::main_name() const {
+  const Anchor* best = nullptr;
+  float most = 0;
+  for (const Anchor& span : anchors) {
+    const Features& f = span.features;
+    const float weight = f[anchor::kSimilarity] * (f[anchor::kRarity] + f[anchor::kLength]) +
+                         f[anchor::kCapitalized] - f[anchor::kSchemaWord];
+    if (weight > most) best = &span, most = weight;
+  }
+  return best;
 }
 
 float Question::share(size_t word, Span span) const {

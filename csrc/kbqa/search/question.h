@@ -16,6 +16,8 @@ struct Anchor {
   Nodes nodes;  // One, or all that share the name. None for a quantity.
   std::optional<Quantity> quantity;
   Features features{};
+
+  bool is_guess() const { return features[anchor::kPartial] || features[anchor::kTypo]; }
 };
 
 // A question as far as it can be read without a network.
@@ -30,6 +32,20 @@ struct Question {
   // Where the encoder has a word: its input starts with a token of its own.
   size_t position(size_t word) const { return phrase.words[word].first_token + 1; }
   size_t token_count() const { return phrase.tokens.size() + 2; }
+  // The anchor most likely to be the topic, by rules alone, or null.
+  const Anchor* main_name() const;
+  // The content words in the order in which a chain takes them: those after `name`, then those
+  // ahead of it from the nearest, as in "the age of the wife of Ann's father".
+  template <class Visit>
+  void outwards(const Anchor* name, Visit visit) const {
+    const int count = word_count();
+    for (int w = name ? name->end_word : count; w < count; ++w) {
+      if (phrase.words[w].content) visit(w);
+    }
+    for (int w = name ? name->first_word : count; w-- > 0;) {
+      if (phrase.words[w].content) visit(w);
+    }
+  }
   // Each of these has room for token_count() entries.
   void write_tokens(int32_t* ids, int32_t* flags) const;
 

@@ -14,11 +14,6 @@ size_t vector_offset(int slot, int variant) { return (slot * kVariants + variant
 
 int item_count(const Part& part) { return (part.items[0] != kNone) + (part.items[1] != kNone); }
 
-void add_scaled(const float* values, float weight, size_t size, float* sum) {
-#pragma omp simd
-  for (size_t i = 0; i < size; ++i) sum[i] += weight * values[i];
-}
-
 }  // namespace
 
 KBQA_VECTORIZED float dot(const float* a, const float* b, size_t size) {
@@ -44,9 +39,11 @@ Scorer::Scorer(const Question& question, Overlap& overlap, Heads heads)
 
 const float* Scorer::profile(const Part& part, const Profile& cover, Profile& scratch) const {
   if (part.slot == kCoverageSlot) return cover[0];
-  if (item_count(part) == 1) return overlap_.profile(part.items[0]);
+  if (part.range != kNone) return overlap_.range_profile(part.range);
+  const auto of_item = [&](int i) { return overlap_.profile(part.items[i], part.variants[i]); };
+  if (item_count(part) == 1) return of_item(0);
   if (item_count(part) == 2) {
-    const float *first = overlap_.profile(part.items[0]), *second = overlap_.profile(part.items[1]);
+    const float *first = of_item(0), *second = of_item(1);
     for (size_t i = 0; i < stride_; ++i) scratch[0][i] = std::max(first[i], second[i]);
   } else if (part.anchor >= 0) {
     const Anchor& span = question_.anchors[part.anchor];

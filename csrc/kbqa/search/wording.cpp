@@ -7,6 +7,7 @@ namespace {
 
 // A name of more words than this is a description, and matching all of it would only cost time.
 constexpr size_t kMaxNameWords = 12;
+constexpr size_t kSmallSchema = 150;  // In names of relations.
 
 }  // namespace
 
@@ -17,12 +18,24 @@ Wording::Wording(const Schema& schema, const Lexicon& lexicon, std::vector<float
       vectors_(std::move(vectors)),
       extra_phrases_(std::move(extra_phrases)),
       entries_(new Entry[schema.items.size()]) {
+  std::vector<std::string> relations;
   for (ItemId item = 0; item < schema.items.size(); ++item) {
     if (schema.items[item].role == Role::kClass) classes_.push_back(item);
     for (const std::string& name : names(item)) {
       name_hashes_.insert(std::hash<std::string>{}(name));
+      if (schema.items[item].role == Role::kFact) relations.push_back(name);
     }
   }
+  if (relations.size() > kSmallSchema) return;
+  std::string text;
+  for (const std::string& name : relations) text += name + " ";
+  vocabulary_ = lexicon.read(std::move(text));
+}
+
+float Wording::best_fit(const Phrase& phrase, size_t word) const {
+  std::vector<float> cosines(vocabulary_.words.size());
+  vocabulary_.cosines(phrase, word, cosines.data());
+  return cosines.empty() ? 0 : likeness(std::ranges::max(cosines));
 }
 
 std::vector<std::string> Wording::names(ItemId item) const {

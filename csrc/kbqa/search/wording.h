@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -12,6 +13,9 @@
 #include "kbqa/text/lexicon.h"
 
 namespace kbqa {
+
+// Unrelated words have cosines of up to 0.25, and synonyms or translations of 0.5 and more.
+inline float likeness(float cosine) { return std::clamp((cosine - 0.25f) / 0.55f, 0.f, 1.f); }
 
 struct ItemWording {
   std::vector<Phrase> names;
@@ -31,6 +35,9 @@ class Wording {
   const ItemWording& words(ItemId item) const;
   const float* vector(ItemId item) const { return &vectors_[item * kVectorWidth]; }
   bool is_name(std::string_view folded) const;
+  // How like a word is to any in the relations' names. It is 0 for a large schema, which has a word
+  // for nearly everything.
+  float best_fit(const Phrase& phrase, size_t word) const;
   const std::vector<ItemId>& classes() const { return classes_; }
 
  private:
@@ -48,6 +55,7 @@ class Wording {
   std::unique_ptr<Entry[]> entries_;
   std::unordered_set<size_t> name_hashes_;
   std::vector<ItemId> classes_;
+  Phrase vocabulary_;  // Of a small schema's relations.
 };
 
 }  // namespace kbqa

@@ -6,6 +6,7 @@
 
 #include "kbqa/error.h"
 #include "kbqa/simd.h"
+#include "kbqa/text/language.h"
 
 namespace kbqa {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 constexpr int32_t kVersion = 1;
 constexpr std::string_view kWordStart = "\u2581";
 constexpr float kUnknownLogProbability = -25;
+constexpr float kContentRarity = 0.2f;
+constexpr float kOwnMeaning = 0.3f;  // What a piece keeps of its own vector inside a compound.
 
 // The commonest pieces have a log probability of about -5, and rare words of -13 or less.
 float rarity(float log_probability) {
@@ -27,11 +30,6 @@ KBQA_VECTORIZED void dot_rows(const int8_t* rows, size_t count, const int8_t* ve
     for (size_t i = 0; i < width; ++i) sum += int16_t{rows[i]} * int16_t{vector[i]};
     out[row] = sum;
   }
-}
-
-KBQA_VECTORIZED void add_scaled(const int8_t* vector, float scale, size_t width, float* sum) {
-#pragma omp simd
-  for (size_t i = 0; i < width; ++i) sum[i] += scale * vector[i];
 }
 
 // Returns the scale that makes the result a unit vector.
@@ -173,12 +171,61 @@ Phrase Lexicon::read(std::string folded) const {
     const char32_t first = next_code_point(text, at);
     word.han = is_han(first);
     word.rarity = word.han || is_word_character(first) ? rarity(log_probability) : 0;
+    word.content = word.rarity >= kContentRarity && !is_function_word(phrase.view(word));
     word.hash = std::hash<std::string_view>{}(phrase.view(word));
     phrase.vectors.resize(phrase.vectors.size() + width());
     word.scale = quantize(sum.data(), width(), &phrase.vectors[phrase.words.size() * width()]);
     phrase.words.push_back(word);
   }
+  read_compounds(phrase, agent);
   return phrase;
+}
+
+// The encoder's pieces cut many Chinese words apart. 籍 and 贯 say little, so each takes on the
+// meaning of 籍贯.
+void Lexicon::read_compounds(Phrase& phrase, marisa::Agent& agent) const {
+  std::vector<Word>& words = phrase.words;
+  std::vector<float> sum(width());
+  std::string key;
+  for (size_t first = 0, end; first + 1 < words.size(); first = end) {
+    end = first + 1;
+    if (!words[first].han || !words[end].han) continue;
+    const uint32_t begin = words[first].span.begin;
+    key.assign(" ").append(phrase.text, begin);
+    agent.set_query(key.data(), key.size());
+    size_t compound = 0;
+    for (size_t last = end; trie_.common_prefix_search(agent);) {
+      const size_t stop = begin + agent.key().length() - 1;
+      while (last + 1 < words.size() && words[last].span.end < stop) ++last;
+      if (words[last].span.end == stop) compound = agent.key().id(), end = last + 1;
+    }
+    if (end == first + 1) continue;
+    const int8_t* meaning = vectors_ + compound * width();
+    float squares;
+    dot_rows(meaning, 1, meaning, width(), &squares);
+    for (size_t w = first; w < end; ++w) {
+      std::ranges::fill(sum, 0);
+      add_scaled(meaning, 1 / std::sqrt(squares), width(), sum.data());
+      add_scaled(phrase.vector(w), kOwnMeaning * words[w].scale, width(), sum.data());
+      words[w].scale = quantize(sum.data(), width(), &phrase.vectors[w * width()]);
+      words[w].hash ^= (compound + 1) * 0x9E3779B97F4A7C15;
+    }
+  }
+}
+
+Phrase Lexicon::mean(const std::vector<std::string>& folded) const {
+  std::vector<float> sum(width());
+  for (const std::string& text : folded) {
+    const Phrase phrase = read(text);
+    for (size_t w = 0; w < phrase.words.size(); ++w) {
+      const Word& word = phrase.words[w];
+      const float weight = (0.2f + word.rarity) / phrase.words.size();
+      add_scaled(phrase.vector(w), weight * word.scale, width(), sum.data());
+    }
+  }
+  Phrase mean{.words = {Word{}}, .width = width(), .vectors = std::vector<int8_t>(width())};
+  mean.words[0].scale = quantize(sum.data(), width(), mean.vectors.data());
+  return mean;
 }
 
 }  // namespace kbqa

@@ -19,6 +19,7 @@ struct Word {
   float rarity = 0;   // From 0 for `the` or `的` to 1.
   float scale = 0;    // Turns its vector into a unit vector.
   bool han = false;
+  bool content = false;  // Neither a function word nor a mark.
 };
 
 // A normalised text as the encoder's tokens, and as words with static vectors.
@@ -45,6 +46,8 @@ class Lexicon {
 
   Phrase read(std::string folded) const;
   std::vector<int32_t> tokenize(std::string_view folded) const;
+  // One word without a text, whose vector is the mean of these texts'.
+  Phrase mean(const std::vector<std::string>& folded) const;
 
   size_t width() const { return header_.width; }
   int32_t first_token() const { return header_.first_token; }
@@ -67,6 +70,7 @@ class Lexicon {
   int32_t token(Cut cut) const;
   // The entry with a word's own vector, or its stem's, or -1.
   int32_t find_word(std::string_view word, marisa::Agent& agent) const;
+  void read_compounds(Phrase& phrase, marisa::Agent& agent) const;
 
   MappedFile file_;
   marisa::Trie trie_;

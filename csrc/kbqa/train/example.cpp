@@ -12,10 +12,16 @@
 namespace kbqa {
 namespace {
 
-constexpr size_t kPositives = 4, kNegatives = 12;
+constexpr size_t kPositives = 4, kNegatives = 12, kBorrowedNegatives = 4;
+// A topic with fewer kinds of fact than this offers too few wrong turns to learn from.
+constexpr size_t kFewEdges = 8;
 // Where no query gives exactly the answers, as on an incomplete graph, the closest will do.
 constexpr float kLeastF1 = 0.5f, kLeastHintedQuality = 0.75f, kTolerance = 0.02f;
 constexpr size_t kGradingWorkLimit = 400'000;
+// These look further behind the best than asking does, to find enough wrong queries.
+const SearchOptions kMining{.width = 8, .candidates = 40, .margin = 11, .gate = -5.5f};
+const SearchOptions kFastMining{
+    .starts = 5, .namesakes = 16, .width = 5, .values = 4, .candidates = 24, .margin = 7};
 constexpr Shapes kCounts = bit(kTwoConditions) | bit(kTwoRanks);
 
 // Labels compare folded, and numbers to six digits.
@@ -186,10 +192,28 @@ void Example::search_widely(Reading& reading, float gate) {
   remember(found);
 }
 
-void Example::mine(Reading& reading) {
+std::vector<Candidate> Example::borrow_negatives(Reading& reading) {
+  if (shapes_ || positives_.empty() || positives_[0].query.ops[0].nodes.empty()) return {};
+  std::vector<EdgeCount> edges;
+  domain->graph().edges(positives_[0].query.ops[0].nodes[0], edges);
+  if (edges.size() >= kFewEdges) return {};
+  SearchOptions options{.starts = 3, .width = 8, .candidates = 16, .margin = 11};
+  options.lend = std::hash<std::string>{}(question) + loans_++;
+  for (const Candidate& known : positives_) {
+    for (const Op& op : known.query.ops) add_relations(op, options.relations);
+  }
+  make_set(options.relations);
+  std::vector<Candidate> found = reading.search(options);
+  std::erase_if(found, [&](const Candidate& candidate) {
+    return !candidate.borrowed || f1(reading.question, candidate.nodes) > 0;
+  });
+  keep_best(found, kBorrowedNegatives, score_of);
+  return found;
+}
+
+void Example::mine(Reading& reading, bool fast) {
   for (Candidate& known : positives_) known.score = reading.scorer->score(known);
-  std::vector<Candidate> found =
-      reading.search({.width = 8, .candidates = 40, .margin = 11, .gate = -5.5f});
+  std::vector<Candidate> found = reading.search(fast ? kFastMining : kMining);
   grade(reading.question, found);
   remember(found);
   if (!answers_.empty() && best_ < 1 && wide_searches_ < 2) {
@@ -199,6 +223,7 @@ void Example::mine(Reading& reading) {
   if (found.size() > kNegatives) found.erase(found.begin() + kNegatives, found.end());
   reading.candidates = positives_;
   std::ranges::move(found, std::back_inserter(reading.candidates));
+  std::ranges::move(borrow_negatives(reading), std::back_inserter(reading.candidates));
   keys_ = {};
 }
 

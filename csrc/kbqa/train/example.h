@@ -25,7 +25,7 @@ class Example {
   std::shared_ptr<Example> without_topic() const;
 
   // Sets the reading's candidates to the likeliest right queries and the likeliest others.
-  void mine(Reading& reading);
+  void mine(Reading& reading, bool fast);
   // Looks for right queries far beyond the usual beam.
   void search_widely(Reading& reading, float gate);
   // Sets each candidate's `f1` and `right`.
@@ -45,6 +45,7 @@ class Example {
   float f1(std::vector<size_t> keys, float* precision = nullptr) const;
   float quality(const Candidate& candidate) const;
   void remember(const std::vector<Candidate>& candidates);
+  std::vector<Candidate> borrow_negatives(Reading& reading);
 
   std::vector<size_t> answers_;  // Hashes of their comparable forms, sorted.
   std::unordered_map<NodeId, size_t> keys_;
@@ -53,6 +54,7 @@ class Example {
   std::vector<Candidate> positives_;
   float best_ = 0;
   int wide_searches_ = 0;
+  uint32_t loans_ = 0;
 };
 
 }  // namespace kbqa
