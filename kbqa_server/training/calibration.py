@@ -20,6 +20,9 @@ from kbqa_server.training.reader import Reader, to_numpy
 # How strongly the earlier calibration holds: a few dozen questions should move it only a little.
 # A doubt is 0 for most questions, so the same pull would let none of them move at all.
 _PRIOR, _DOUBT_PRIOR = 20.0, 1.0
+# Held-out questions seldom name what the graph lacks, as users do, so they underrate the doubts.
+# In the order of csrc/kbqa/answer/doubts.h, and chosen on the training questions of unseen graphs.
+_LEAST_DOUBTS = (2.0, 3.0, 2.5, 1.0, 1.0, 0.3)
 # Questions without their entity are drawn this many times too often, and each counts for less.
 _OVERSAMPLING = 8
 
@@ -64,6 +67,5 @@ def _fit(cues: Tensor, f1: Tensor, shares: Tensor, earlier: Calibration) -> Cali
         return total
 
     optimizer.step(loss)  # type: ignore[no-untyped-call]
-    # A doubt that raised confidence would be an accident of the held-out questions.
-    weights.data[3:].clamp_(min=0)
+    weights.data[3:].clamp_(min=torch.tensor(_LEAST_DOUBTS))
     return tuple(round(value, 4) for value in weights.tolist())

@@ -100,7 +100,7 @@ def train_general(
         pair=Schedule(1, 64, 8e-4),
         pair_questions=0 if model else len(examples) // 4,
         trained_layers=4 if model else None,
-        emphasis=_EMPHASIS,
+        emphases=[_EMPHASIS],
         condition_odds=_CONDITION_ODDS,
     )
     reader = stages.run(matchers, examples, held_out, plan, chance, threads)

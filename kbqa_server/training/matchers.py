@@ -46,7 +46,7 @@ class Matchers(nn.Module):
         self.calibration: dict[str, Calibration] = dict.fromkeys(
             ("fast", "balanced", "thorough"), folder.UNCALIBRATED
         )
-        self.min_confidence = 0.71
+        self.min_confidence = 0.64
         self.pair_weight = 0.5
         self.emphasis = folder.Emphasis()
 

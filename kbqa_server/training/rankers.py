@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
 from kbqa_server._core import train
@@ -43,18 +44,14 @@ def train_ranker(
     parameters = [each for network in networks for each in network.parameters()]
     priors = matchers.fast.priors() if fast else matchers.question.priors()
     descent = Descent(name, parameters, schedule.rate, schedule.epochs * len(examples), priors)
-    answerable = [example for example in held_out if example.answerable]
     best_f1, best_state = -1.0, None
     for epoch in range(1, schedule.epochs + 1):
         matchers.train()
         everything = [*examples, *without_topics(examples, chance)]
         for batch in _shuffled_batches(everything, schedule.batch, matchers.lexicon, chance):
             descent.step(_loss(reader, batch, fast), sum(not each.lacks_topic for each in batch))
-        if not answerable:
+        if not (scores := held_out_f1(reader, held_out, fast)).size:
             continue
-        scores = np.concatenate(
-            [train.verdicts(reader.rank(it, fast))[0] for it in batches(answerable, 128)]
-        )
         _log.info("%s, epoch %d: F1 %.3f on %d held out.", name, epoch, scores.mean(), len(scores))
         # A small slice is noisy, so only a fall of twice its standard error counts.
         if scores.mean() < best_f1 - 2 * scores.std() / len(scores) ** 0.5 and best_state:
@@ -64,6 +61,15 @@ def train_ranker(
         elif scores.mean() >= best_f1:
             best_f1, best_state = float(scores.mean()), copy.deepcopy(matchers.state_dict())
     descent.progress.close()
+
+
+def held_out_f1(
+    reader: Reader, held_out: Sequence[Example], fast: bool = False
+) -> NDArray[np.float32]:
+    """Of each question that has an answer."""
+    answerable = [example for example in held_out if example.answerable]
+    ranked = (reader.rank(some, fast) for some in batches(answerable, 128))
+    return np.array([f1 for batch in ranked for f1 in train.verdicts(batch)[0]], np.float32)
 
 
 def _loss(reader: Reader, examples: Sequence[Example], fast: bool) -> Tensor | None:

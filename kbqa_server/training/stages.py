@@ -3,7 +3,7 @@
 import os
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from kbqa_server.schema_vectors import schema_vectors
 from kbqa_server.training.calibration import calibrate
 from kbqa_server.training.matchers import Matchers
 from kbqa_server.training.pair_matcher import train_pair_matcher
-from kbqa_server.training.rankers import Schedule, train_ranker
+from kbqa_server.training.rankers import Schedule, held_out_f1, train_ranker
 from kbqa_server.training.reader import Reader
 from kbqa_server.training.word_vectors import whitening
 
@@ -31,7 +31,7 @@ class Plan:
     pair: Schedule
     pair_questions: int
     trained_layers: int | None = None  # Of each encoder, from the top. None: all.
-    emphasis: Emphasis = field(default_factory=Emphasis)  # Of the finished model.
+    emphases: Sequence[Emphasis] = (Emphasis(),)  # The held-out questions choose one.
     condition_odds: float = 0  # Added to its log odds that a second name is a condition.
 
 
@@ -85,10 +85,23 @@ def run(
     reader = Reader(matchers, threads, frozen)
     train_ranker(reader, examples, held_out, plan.ranker, chance)
     train_ranker(reader, examples, held_out, plan.fast, chance, fast=True)
+    emphasis = _best_emphasis(reader, held_out, plan.emphases)
     distinct = list(dict.fromkeys(examples))
     tried = chance.sample(distinct, min(len(distinct), 4 * plan.pair_questions))
     train_pair_matcher(reader, tried, held_out, plan.pair, plan.pair_questions, chance)
-    matchers.emphasis = plan.emphasis
+    matchers.emphasis = emphasis
     matchers.question.biases.data[SHAPE_SLOT, SHAPES.index("has")] += plan.condition_odds
     calibrate(reader, held_out, chance)
     return reader
+
+
+def _best_emphasis(
+    reader: Reader, held_out: Sequence[Example], emphases: Sequence[Emphasis]
+) -> Emphasis:
+    def total_f1(emphasis: Emphasis) -> float:
+        reader.matchers.emphasis = emphasis
+        scores = held_out_f1(reader, held_out)
+        reader.matchers.emphasis = Emphasis()
+        return float(scores.sum())
+
+    return max(emphases, key=total_f1) if len(emphases) > 1 else emphases[0]

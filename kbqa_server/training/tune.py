@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kbqa_server.encoder import Encoder
 from kbqa_server.errors import KbqaError
-from kbqa_server.model import GENERAL_MODEL, Model, read_manifest
+from kbqa_server.model import GENERAL_MODEL, Emphasis, Model, read_manifest
 from kbqa_server.pairs import Pair
 from kbqa_server.training import stages
 from kbqa_server.training.examples import REACHED, make_examples, split, unreached
@@ -56,6 +56,8 @@ def train_model(
         pair=Schedule(1 if len(pairs) > _PAIR_QUESTIONS else 2, 8, 3e-4),
         pair_questions=_PAIR_QUESTIONS,
         trained_layers=2,
+        # New questions still use relations that no pair did, so the words often keep some lead.
+        emphases=[Emphasis(vectors=0.85, words=1.5), Emphasis()],
     )
     stages.run(matchers, examples, held_out, plan, chance, threads)
     if not any(example.reach == REACHED for example in examples):

@@ -15,6 +15,11 @@ bool capitals_matter(const Question& question) {
          !(question.word_flags[1] & kCapital);
 }
 
+bool is_marked(const Question& question, size_t w) {
+  return w && question.word_flags[w] & kCapital && question.phrase.words[w].span.size() > 1 &&
+         capitals_matter(question);
+}
+
 void raise(float& doubt, float level) { doubt = std::max(doubt, level); }
 
 void doubt_name(const Question& question, const Candidate& candidate, const Anchor& name,
@@ -23,11 +28,15 @@ void doubt_name(const Question& question, const Candidate& candidate, const Anch
   const auto own = std::span(words).subspan(name.first_word, name.end_word - name.first_word);
   const bool marked = name.features[anchor::kCapitalized] || name.features[anchor::kQuoted];
   raise(doubts[kEmptyName], !marked && std::ranges::none_of(own, &Word::content));
-  if (!name.is_guess()) return;
-  raise(doubts[kGuessedName], 1 - name.features[anchor::kSimilarity]);
+  if (name.is_guess()) raise(doubts[kGuessedName], 1 - name.features[anchor::kSimilarity]);
   for (const size_t w : {size_t(name.first_word) - 1, size_t(name.end_word)}) {
     if (w >= words.size() || !words[w].content) continue;
-    raise(doubts[kAlteredName], 1 - candidate.cover[kTouched][w] + candidate.cover[kAnchored][w]);
+    const float unexplained = 1 - candidate.cover[kTouched][w];
+    if (name.is_guess()) {
+      raise(doubts[kAlteredName], unexplained + candidate.cover[kAnchored][w]);
+    } else if (marked && is_marked(question, w)) {
+      raise(doubts[kAlteredName], unexplained);
+    }
   }
 }
 
@@ -42,14 +51,11 @@ Doubts find_doubts(const Question& question, const Candidate& candidate) {
       raise(doubts[kUnwordedStep], 1 - part.features[item::kBetterHalfFound]);
     }
   }
-  const bool capitals = capitals_matter(question);
   for (size_t w = 0; w < question.word_count(); ++w) {
     const Word& word = question.phrase.words[w];
     const float touched = candidate.cover[kTouched][w];
     if (touched > 0.9f) continue;
-    if (capitals && w && question.word_flags[w] & kCapital && word.span.size() > 1) {
-      raise(doubts[kStrayCapital], 1 - touched);
-    }
+    if (is_marked(question, w)) raise(doubts[kStrayCapital], 1 - touched);
     if (word.content) {
       const float elsewhere = question.domain.wording().best_fit(question.phrase, w);
       raise(doubts[kSchemaWordLeft], elsewhere - touched);

@@ -8,7 +8,7 @@ namespace kbqa {
 // offers, so these lower its confidence and leave its rank alone. Each runs from 0 to 1.
 enum Doubt {
   kStrayCapital,    // It leaves out a capitalised word: `Big` for `Big Business`.
-  kAlteredName,     // A guessed name runs on into other words: `Munro` in `Caroline Munro`.
+  kAlteredName,     // A name runs on into other words: `Munro` in `Caroline Munro`.
   kGuessedName,     // The share of a name that the question doesn't spell.
   kEmptyName,       // A name is only function words: the film `What?`.
   kSchemaWordLeft,  // It leaves out a word that some other relation has.
