@@ -180,8 +180,12 @@ void bind_batch(py::module_ module) {
       .def("set_fast_heads", py::overload_cast<const FastHeads&>(&Batch::set_heads), Unlocked())
       .def(
           "search",
-          [](Batch& self, bool fast) { self.search(fast ? kFastSearch : SearchOptions{}); },
-          "fast"_a = false, Unlocked())
+          [](Batch& self, const std::string& mode) {
+            self.search(mode == "fast"       ? kFastSearch
+                        : mode == "thorough" ? kThoroughSearch
+                                             : SearchOptions{});
+          },
+          "mode"_a = "balanced", Unlocked())
       .def(
           "rows", [](Batch& self) { return Rows{self, self.rows()}; }, py::keep_alive<0, 1>())
       .def(

@@ -47,14 +47,14 @@ class Pipeline:
         if mode == "fast":
             stages.check()
             batch.set_fast_heads(self.fast)
-            batch.search(fast=True)
+            batch.search(mode)
             return
         with stages.run("encoder"):
             heads = self.runtime.run("question", batch.token_inputs())
             batch.set_heads(
                 heads["vectors"], heads["weights"], heads["tokens"], self.model.emphasis
             )
-        batch.search()
+        batch.search(mode)
         with stages.run("gnn"):
             if rows := batch.rows():
                 inputs = rows.graph_inputs() | {"nodes": heads["nodes"][rows.questions()]}

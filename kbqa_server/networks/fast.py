@@ -69,14 +69,14 @@ class FastNetwork(nn.Module):
         phrases = self.attention(states).sigmoid().transpose(1, 2) @ states
         own = torch.stack([layer(phrases[:, i]) for i, layer in enumerate(self.own_weights)], 1)
         weights = self.weights(_pool(states)).unflatten(1, (SLOTS, FEATURES))
-        tokens = self.tokens(states)
+        tokens: Tensor = self.tokens(states)
         tokens = torch.zeros_like(tokens).scatter_add(
             1, positions[..., None].expand_as(tokens), tokens
         )
         return Heads(
             self.vectors(phrases).unflatten(2, (VARIANTS, VECTOR_WIDTH)),
             weights + functional.pad(own, (0, 0, 0, SLOTS - ITEM_SLOTS)),
-            tokens.unflatten(2, (SLOTS, CHANNELS)),
+            tokens.view(*words.shape[:2], SLOTS, CHANNELS),
         )
 
     def priors(self) -> list[nn.Parameter]:

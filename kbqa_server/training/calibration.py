@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from kbqa_server._core.search import Batch
 from kbqa_server._core.train import Example
 from kbqa_server.matching.pipeline import PAIR_MARGIN, PAIR_TOP
 from kbqa_server.model import Calibration
+from kbqa_server.options import Mode
 from kbqa_server.training.descent import batches
 from kbqa_server.training.examples import without_topics
 from kbqa_server.training.reader import Reader, to_numpy
@@ -36,14 +38,14 @@ def calibrate(reader: Reader, held_out: Sequence[Example], chance: random.Random
     examples = [*held_out, *without_topics(held_out, chance, _OVERSAMPLING)]
     shares = torch.tensor([1 / _OVERSAMPLING if it.lacks_topic else 1 for it in examples])
     calibration = reader.matchers.calibration
-    for mode in calibration:
+    for mode in get_args(Mode):
         found = [train.verdicts(_rank(reader, some, mode)) for some in batches(examples, 64)]
         f1, cues, _ = (torch.from_numpy(np.concatenate(it)) for it in zip(*found, strict=True))
         calibration[mode] = _fit(cues, f1, shares, calibration[mode])
 
 
-def _rank(reader: Reader, examples: Sequence[Example], mode: str) -> Batch:
-    batch = reader.rank(examples, fast=mode == "fast")
+def _rank(reader: Reader, examples: Sequence[Example], mode: Mode) -> Batch:
+    batch = reader.rank(examples, mode)
     if mode == "thorough" and (rows := batch.close_rows(PAIR_TOP, PAIR_MARGIN)):
         with reader.mixed_precision():
             scores = reader.matchers.pair(**reader.tensors(rows.pair_inputs()))

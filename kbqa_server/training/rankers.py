@@ -68,7 +68,9 @@ def held_out_f1(
 ) -> NDArray[np.float32]:
     """Of each question that has an answer."""
     answerable = [example for example in held_out if example.answerable]
-    ranked = (reader.rank(some, fast) for some in batches(answerable, 128))
+    ranked = (
+        reader.rank(some, "fast" if fast else "balanced") for some in batches(answerable, 128)
+    )
     return np.array([f1 for batch in ranked for f1 in train.verdicts(batch)[0]], np.float32)
 
 

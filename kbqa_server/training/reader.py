@@ -16,6 +16,7 @@ from kbqa_server._core.search import Batch, Rows
 from kbqa_server._core.train import Example
 from kbqa_server.model import Emphasis
 from kbqa_server.networks.heads import Heads
+from kbqa_server.options import Mode
 from kbqa_server.training.matchers import Matchers
 
 # How often a question is scored without the schema vectors. Those can memorise a graph's
@@ -78,14 +79,17 @@ class Reader:
         return scores.float()
 
     @torch.no_grad()
-    def rank(self, examples: Sequence[Example], fast: bool = False, mine: bool = False) -> Batch:
+    def rank(
+        self, examples: Sequence[Example], mode: Mode = "balanced", mine: bool = False
+    ) -> Batch:
         """Graded candidates, as asking would find them or, with `mine`, as training does."""
         self.matchers.eval()
+        fast = mode == "fast"
         batch, _, nodes = self.read(examples, fast)
         if mine:
             train.mine(batch, examples, fast)
         else:
-            batch.search(fast=fast)
+            batch.search(mode)
             train.grade(batch, examples)
         if not fast and (rows := batch.rows()):
             rows.add_scores(to_numpy(self.graph_scores(rows, nodes)))

@@ -86,7 +86,8 @@ def _english_words() -> set[str]:
 
 
 def _compounds(pieces: set[str]) -> set[str]:
-    lines = distribution("jieba").locate_file("jieba/dict.txt").read_text("utf-8").splitlines()
+    dictionary = Path(str(distribution("jieba").locate_file("jieba/dict.txt")))
+    lines = dictionary.read_text("utf-8").splitlines()
     counts = {
         word: int(count)
         for word, count, tag in map(str.split, lines)

@@ -79,7 +79,7 @@ def test_the_served_networks_score_as_pytorch_does(engine, mode, tolerance):
     questions = ["Who starred in Blade Runner?", "雷德利·斯科特导演了几部电影？", "longest film"]
     examples = [train.Example(engine.domain(), question, []) for question in questions]
     with torch.no_grad():
-        reference = Reader(Matchers.load(engine.model), 1).rank(examples, fast=mode == "fast")
+        reference = Reader(Matchers.load(engine.model), 1).rank(examples, mode)
     served = train.read(examples, 1)
     engine.pipeline.rank(served, mode, Stages())
     own_odds = (train.verdicts(batch)[1][:, 0] for batch in (served, reference))

@@ -24,11 +24,12 @@ struct SearchOptions {
 
 inline const SearchOptions kFastSearch{.starts = 4,
                                        .namesakes = 10,
-                                       .width = 5,
+                                       .width = 8,
                                        .values = 4,
                                        .candidates = 4,
                                        .margin = 4.5f,
                                        .gate = -2.5f};
+inline const SearchOptions kThoroughSearch{.starts = 20, .width = 40, .values = 10, .margin = 9};
 
 // Lists the moves that the query grammar allows, and that the heads think worth trying.
 class Grammar {
