@@ -5,7 +5,8 @@
 // Compiles a function for wide vectors too, and picks a version when the library loads. The
 // sanitizers start later than that choice is made.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define KBQA_VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define KBQA_VECTORIZED \
+  __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define KBQA_VECTORIZED
 #endif

@@ -100,7 +100,8 @@ class Shorthand:
         if self._english and len(level.nodes) > 1:
             head = head[:-1] + "s" + head[-1] if sort else plural(head)
         praise = writer.frame("praise") if writer.chance(0.1) else ""
-        ahead, phrases = [], []
+        ahead: list[str] = []
+        phrases = []
         for facet in facets:
             if facet is sort:
                 continue

@@ -22,6 +22,7 @@ constexpr uint64_t kFlagValuesHeld = 3;  // Yes, no and unknown.
 constexpr float kLaneMargins = 3;        // How far a whole lane may lag, in margins.
 constexpr float kConditionLikely = 0;    // In log odds.
 constexpr size_t kAwaitingBreadth = 4;
+constexpr size_t kStagesAtLeisure = 6;
 
 struct Option {
   const State* from;
@@ -81,7 +82,7 @@ class Beam {
     lanes.clear();
     for (auto& [done, lane] : merged) {
       prune(lane, steps ? options_.width : SIZE_MAX, steps ? 0 : kStartLeeway);
-      if (lane[0].priority < best - kLaneMargins * options_.margin) continue;
+      if (lane[0].priority < best - (hurried() ? 1 : kLaneMargins) * options_.margin) continue;
       add_lane(lanes, take_steps(lane));
     }
     return lanes;
@@ -105,14 +106,19 @@ class Beam {
     std::vector<Option> options;
     std::vector<Move> moves;
     for (const State& state : states) {
+      if (options.size() >= (hurried() ? 1 : options_.moves)) break;
       if (state.nodes.empty()) continue;
       moves.clear();
       (grammar_.*lister)(state, moves);
       for (const Move& move : moves) options.push_back(rate(state, move));
     }
+    scored_ += options.size();
     keep_best(options, count, [](const Option& option) { return option.priority; });
     return options;
   }
+
+  // With many forms likely on a dense graph, the lanes multiply. Then only the leaders go on.
+  bool hurried() const { return scored_ / kStagesAtLeisure > options_.moves; }
 
   bool is_namesake(const Move& move) const {
     return move.anchors[0] >= 0 && move.anchors[1] < 0 && grammar_.is_namesake(move.anchors[0]);
@@ -368,6 +374,7 @@ class Beam {
   Grammar grammar_;
   Executor executor_;
   std::vector<Candidate> candidates_;
+  size_t scored_ = 0;
   float best_ = -INFINITY, best_priority_ = -INFINITY;
 };
 

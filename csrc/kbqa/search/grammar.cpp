@@ -9,7 +9,6 @@
 namespace kbqa {
 namespace {
 
-constexpr size_t kNodesListed = 24;    // Nodes of a set whose edges are read.
 constexpr size_t kItemsCompared = 48;  // Relations or classes that a whole schema is cut down to.
 constexpr size_t kMaxQuantities = 4;
 constexpr size_t kChoicesPaired = 5;
@@ -37,7 +36,9 @@ Grammar::Grammar(const Question& question, Describer& describer, const Scorer& s
       scorer_(scorer),
       options_(options) {
   for (int shape = 0; shape < kShapes; ++shape) {
-    if (shape == kStep1 || scorer.shape(bit(shape)) > options.gate) open_ |= bit(shape);
+    const bool plain = shape <= kStep3 || shape == kHas;
+    const float gate = plain ? options.gate : options.form_gate;
+    if (shape == kStep1 || scorer.shape(bit(shape)) > gate) open_ |= bit(shape);
   }
   open_ = options.shapes.value_or(open_);
   if (open_ & (bit(kHas) | bit(kLacks) | bit(kCompare) | bit(kBetween))) {
@@ -90,7 +91,7 @@ std::vector<Path> Grammar::permitted(std::vector<Path> paths) const {
 const std::vector<Path>& Grammar::paths(const State& state, bool on_cvt) {
   if (!on_cvt) {
     if (!state.paths) {
-      state.paths = permitted(possible_steps(graph_, spread(state.nodes, kNodesListed)));
+      state.paths = permitted(possible_steps(graph_, spread(state.nodes, options_.listed)));
     }
     return *state.paths;
   }
@@ -269,7 +270,7 @@ void Grammar::having(const State& state, bool on_cvt, std::vector<Move>& out) {
     for (Path path : paths_to(values[i])) {
       move.path = on_cvt ? Path{path.second} : path;
       if (on_cvt && (!path.through_cvt() || path.first != state.progress.last_step.first)) continue;
-      if (!on_cvt && state.nodes.size() <= kNodesListed &&
+      if (!on_cvt && state.nodes.size() <= options_.listed &&
           std::ranges::find(own, path) == own.end()) {
         continue;
       }

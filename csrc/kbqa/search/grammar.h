@@ -10,9 +10,13 @@ struct SearchOptions {
   size_t namesakes = 64;  // Or this many, of the likeliest name that is spelt in full.
   size_t width = 14;      // Partial queries kept at each stage.
   size_t values = 6;      // Anchors to try in a condition.
+  size_t listed = 24;     // Nodes of a set whose edges are read.
+  // Once this many moves have been scored at one stage, the worse partial queries get none.
+  size_t moves = 400;
   size_t candidates = 6;
-  float margin = 6;    // Nothing further behind the best is kept.
-  float gate = -3.5f;  // A form with lower log odds isn't tried.
+  float margin = 6;        // Nothing further behind the best is kept.
+  float gate = -3.5f;      // A form with lower log odds isn't tried.
+  float form_gate = gate;  // The same for all but chains and intersections, which cost less.
   Sampling sampling = {48, 1024};
   // Training can confine the search to the forms and the relations that it knows to be right.
   std::optional<Shapes> shapes;
@@ -26,10 +30,14 @@ inline const SearchOptions kFastSearch{.starts = 4,
                                        .namesakes = 10,
                                        .width = 8,
                                        .values = 4,
+                                       .listed = 8,
+                                       .moves = 60,
                                        .candidates = 4,
-                                       .margin = 4.5f,
-                                       .gate = -2.5f};
-inline const SearchOptions kThoroughSearch{.starts = 20, .width = 40, .values = 10, .margin = 9};
+                                       .margin = 3.5f,
+                                       .gate = -2.5f,
+                                       .form_gate = -1.2f};
+inline const SearchOptions kThoroughSearch{
+    .starts = 20, .width = 40, .values = 10, .moves = 4000, .margin = 9};
 
 // Lists the moves that the query grammar allows, and that the heads think worth trying.
 class Grammar {

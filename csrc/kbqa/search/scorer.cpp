@@ -17,10 +17,18 @@ int item_count(const Part& part) { return (part.items[0] != kNone) + (part.items
 }  // namespace
 
 KBQA_VECTORIZED float dot(const float* a, const float* b, size_t size) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (size_t i = 0; i < size; ++i) sum += a[i] * b[i];
-  return sum;
+  // The rows are short, and a compiler's own reduction would spend most of its time adding up
+  // lanes.
+  using Lanes = float __attribute__((vector_size(32), aligned(4), may_alias));
+  Lanes sums{};
+  size_t i = 0;
+  for (; i + 8 <= size; i += 8) {
+    sums += *reinterpret_cast<const Lanes*>(a + i) * *reinterpret_cast<const Lanes*>(b + i);
+  }
+  float rest = 0;
+  for (; i < size; ++i) rest += a[i] * b[i];
+  return (sums[0] + sums[4] + (sums[2] + sums[6])) + (sums[1] + sums[5] + (sums[3] + sums[7])) +
+         rest;
 }
 
 Scorer::Scorer(const Question& question, Overlap& overlap, Heads heads)

@@ -19,7 +19,8 @@ constexpr size_t kFewEdges = 8;
 constexpr float kLeastF1 = 0.5f, kLeastHintedQuality = 0.75f, kTolerance = 0.02f;
 constexpr size_t kGradingWorkLimit = 400'000;
 // These look further behind the best than asking does, to find enough wrong queries.
-const SearchOptions kMining{.width = 8, .candidates = 40, .margin = 11, .gate = -5.5f};
+const SearchOptions kMining{
+    .width = 8, .moves = 4000, .candidates = 40, .margin = 11, .gate = -5.5f};
 const SearchOptions kFastMining{
     .starts = 5, .namesakes = 16, .width = 5, .values = 4, .candidates = 24, .margin = 7};
 constexpr Shapes kCounts = bit(kTwoConditions) | bit(kTwoRanks);
@@ -182,6 +183,7 @@ void Example::search_widely(Reading& reading, float gate) {
   SearchOptions wide{.starts = 16,
                      .width = 24,
                      .values = 12,
+                     .moves = SIZE_MAX,
                      .candidates = 3000,
                      .margin = INFINITY,
                      .gate = gate,
