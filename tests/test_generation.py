@@ -150,9 +150,10 @@ def test_kgclue_subjects_get_rival_relations(tmp_path):
     ]
     records = [{"question": f"{s}的{r}是什么？", "triple": [s, r, o]} for s, r, o in facts]
     suite = converted(tmp_path, "kgclue", records)
-    for (subject, relation, _), row in zip(facts, suite.rows, strict=True):
+    for (subject, relation, _), row in zip(facts, suite.rows[: len(facts)], strict=True):
         assert suite.neighbours[subject, relation, False] == set(row["answers"])
         assert sum(bool(suite.neighbours[subject, r, False]) for r in suite.relations) > 1
+    assert all(row["answers"] for row in suite.rows[len(facts) :])
 
 
 def test_webqsp_paths_pass_through_a_cvt(tmp_path):

@@ -90,7 +90,9 @@ class QuestionNetwork(nn.Module):
         slots = self.norm(phrases + self.mix(functional.gelu(phrases + context + self.slots)))
 
         vectors = _VECTOR_GAIN * self.vectors(slots[:, :ITEM_SLOTS])
-        own = (slots.transpose(0, 1) @ self.weights).transpose(0, 1) / 2 + self.biases
+        # ONNX Runtime rounds a product of one row otherwise, so a lone question gets a second.
+        by_slot = functional.pad(slots.transpose(0, 1), (0, 0, 0, 1))
+        own = (by_slot @ self.weights)[:, :-1].transpose(0, 1) / 2 + self.biases
         gains = 2 * own[:, None, :ITEM_SLOTS, FEATURES:]
         tags = self.tag(states).unflatten(2, (-1, CHANNELS))
         heads = Heads(

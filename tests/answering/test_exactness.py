@@ -16,7 +16,7 @@ from kbqa_server._core import search, train
 from kbqa_server._core.store import Store, id_of_iri
 from kbqa_server.evaluation import comparable
 from kbqa_server.lexicon import open_lexicon
-from kbqa_server.model import Model
+from kbqa_server.model import UNCALIBRATED, Model
 
 MODEL = Model.open()
 EX = "http://example.org/"
@@ -119,7 +119,7 @@ def answers_of(reference, sparql):
 
 def check_answers(graph, reference, chance, count, banned=()):
     batch, _ = wander(graph, chance, count, banned)
-    for result in map(Result.from_bytes, batch.results((1, 1, 0), 0, 10**6, 0, {})):
+    for result in map(Result.from_bytes, batch.results(UNCALIBRATED, 0, 10**6, 0, {})):
         assert result.status in ("answered", "no_match")
         if result.status == "no_match":
             continue

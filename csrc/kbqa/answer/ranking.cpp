@@ -18,7 +18,8 @@ Cues Verdict::cues(const Question& question, const std::vector<Candidate>& candi
 
 float confidence(const Cues& cues, const Calibration& calibration) {
   const float logit = std::inner_product(cues.begin(), cues.end(), calibration.begin(), 0.f);
-  return 1 / (1 + std::exp(-logit));
+  // Further digits mean nothing, and the last would show how long the batch's padding was.
+  return std::round(1e4f / (1 + std::exp(-logit))) / 1e4f;
 }
 
 std::vector<Verdict> judge(const std::vector<Candidate>& candidates) {
