@@ -57,7 +57,10 @@ if(KBQA_PYTHON)
   target_link_libraries(_core PRIVATE kbqa)
   # The bindings only pass arguments on, and optimising them doubles the build's time.
   target_compile_options(_core PRIVATE -O1)
-  install(TARGETS _core DESTINATION kbqa_server COMPONENT python)
+
+  add_library(triton_kbqa MODULE csrc/triton/backend.cpp csrc/triton/model_process.cpp)
+  target_link_libraries(triton_kbqa PRIVATE nlohmann_json::nlohmann_json)
+  install(TARGETS _core triton_kbqa DESTINATION kbqa_server COMPONENT python)
 endif()
 
 if(KBQA_TESTS)

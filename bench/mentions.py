@@ -111,7 +111,7 @@ def compare(language: str, count: int) -> Row:
     theirs = matchers["pyahocorasick"](questions)
     expected = [{(end + 1 - size, end + 1) for end, size in found} for found in theirs]
     if language == "English":
-        expected = list(map(whole_words, questions, expected))
+        expected = list(map(whole_words, questions, expected, strict=True))
     spans: list[set[tuple[int, int]]] = [set() for _ in questions]
     for question, begin, end, _, match, _ in matchers["exact"](questions).tolist():
         if match == 0:
@@ -119,7 +119,7 @@ def compare(language: str, count: int) -> Row:
     peer = memory["pyahocorasick"][0]
     return {
         "names": language,
-        "same spans": f"{sum(map(set.__eq__, expected, spans)) / len(questions):.2%}",
+        "same spans": f"{sum(map(set.__eq__, expected, spans, strict=True)) / len(questions):.2%}",
         "speed": times["pyahocorasick"] / times["exact"],
         "resident memory": memory["exact"][0] / peer,
         "private memory": memory["exact"][1] / peer,

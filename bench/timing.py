@@ -2,9 +2,6 @@
 
 import time
 from collections.abc import Callable, Hashable, Mapping
-from typing import TypeVar
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
@@ -13,6 +10,8 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_c
     return clock() - start
 
 
-def best_seconds(rivals: Mapping[Key, Callable[[], object]], rounds: int) -> dict[Key, float]:
+def best_seconds[Key: Hashable](
+    rivals: Mapping[Key, Callable[[], object]], rounds: int
+) -> dict[Key, float]:
     turns = [{key: seconds(work) for key, work in rivals.items()} for _ in range(rounds)]
     return {key: min(turn[key] for turn in turns) for key in rivals}

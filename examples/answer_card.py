@@ -45,7 +45,7 @@ def words(text: str) -> list[str]:
 async def card(engine: Engine, text: str, deadline: float) -> Result | None:
     try:
         result = await asyncio.wait_for(engine.ask_async(text, limit=5), deadline)
-    except (asyncio.TimeoutError, KbqaError):  # The results are worth showing without a card.
+    except TimeoutError, KbqaError:  # The results are worth showing without a card.
         return None
     return result if result.status == "answered" else None
 

@@ -1,9 +1,8 @@
 """Reads a user's extra names for entities and phrases for relations."""
 
+import tomllib
 from pathlib import Path
 from typing import NamedTuple
-
-import tomli
 
 from kbqa_server.errors import KbqaError
 
@@ -19,7 +18,7 @@ def read_corrections(path: Path | None) -> Corrections:
     if path is None:
         return Corrections([], [])
     try:
-        tables = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise KbqaError(
             f"The corrections in {path} can't be read as UTF-8 TOML: {error}."

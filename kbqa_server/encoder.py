@@ -26,7 +26,7 @@ class Encoder:
     fingerprint: str
 
     @classmethod
-    def open(cls, name_or_folder: str | os.PathLike[str] | None = None) -> "Encoder":
+    def open(cls, name_or_folder: str | os.PathLike[str] | None = None) -> Encoder:
         name = os.fspath(name_or_folder or DEFAULT_ENCODER)
         folder = Path(name).expanduser()
         if not folder.is_dir():

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
-
-from typing_extensions import Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from kbqa_server._core.search import Batch, Domain, FastHeads
 from kbqa_server.errors import KbqaError
@@ -122,7 +120,7 @@ class Engine:
 
     def update(
         self, add: Sequence[PathLike] = (), remove: Sequence[PathLike] = (), **options: Any
-    ) -> "Updated":
+    ) -> Updated:
         """Removes and adds the triples of some files, at once and durably, for every process."""
         from kbqa_server.ingest import update_index
 

@@ -3,17 +3,14 @@
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from google.protobuf.message import Message
 
 from kbqa_server._proto import result_pb2 as pb
 
-_Message = TypeVar("_Message", bound=Message)
-_Self = TypeVar("_Self", bound="MessageView[Any]")
 
-
-class MessageView(Generic[_Message]):
+class MessageView[M: Message]:
     _type: ClassVar[type[Message]]
     _data: bytes
 
@@ -21,7 +18,7 @@ class MessageView(Generic[_Message]):
         self.__dict__["_data"] = data
 
     @classmethod
-    def from_bytes(cls: type[_Self], data: bytes) -> _Self:
+    def from_bytes(cls, data: bytes) -> Self:
         return cls(data)
 
     def to_bytes(self) -> bytes:
@@ -35,8 +32,8 @@ class MessageView(Generic[_Message]):
         return json.dumps(self.to_dict(), ensure_ascii=False)
 
     @cached_property
-    def _message(self) -> _Message:
-        return cast(_Message, self._type.FromString(self._data))
+    def _message(self) -> M:
+        return cast(M, self._type.FromString(self._data))
 
     def _content(self) -> Message:
         """What equality compares."""

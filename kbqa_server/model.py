@@ -44,7 +44,7 @@ class Model:
         cls,
         folder: str | os.PathLike[str] | None = None,
         encoder: str | os.PathLike[str] | None = None,
-    ) -> "Model":
+    ) -> Model:
         """With no folder, the general model. With no encoder, the one that it was trained on."""
         path = Path(folder or GENERAL_MODEL)
         manifest = read_manifest(path)
@@ -98,7 +98,7 @@ def _calibration(weights: list[float]) -> Calibration:
 def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         manifest = None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise KbqaError(f"{folder} is not a model folder.")

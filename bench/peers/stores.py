@@ -211,7 +211,7 @@ class Virtuoso(Peer):
 
     @classmethod
     @contextmanager
-    def running(cls, lists: EdgeLists, folder: Path) -> Iterator["Virtuoso"]:
+    def running(cls, lists: EdgeLists, folder: Path) -> Iterator[Virtuoso]:
         folder.mkdir()
         sql_port, http_port = _free_port(), _free_port()
         settings = _VIRTUOSO_INI.format(sql_port=sql_port, http_port=http_port)

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from bench.peers.stores import EdgeLists, Oxigraph, Shape, sparql_expansion, sparql_pattern
 from kbqa_server._core.link import fold, normalize
 from kbqa_server._core.store import Graph
 from kbqa_server.engine import Engine
+from kbqa_server.runtime.sentences import open_tokenizer
 
 BATCH = 32
 MOST_TOKENS = 64  # As in the paper.
@@ -37,8 +37,7 @@ class Ttqa:
         self._graph = graph
         self.names = [item.names[0] if item.names else "" for item in graph.items]
         self._store = Oxigraph(EdgeLists(graph))
-        self._tokenizer = Tokenizer.from_file(str(engine.model.encoder.tokenizer_file))
-        self._tokenizer.no_padding()
+        self._tokenizer = open_tokenizer(engine.model.encoder)
 
     def retrieve(self, topics: Sequence[int], summary: str = "SAMPLE(?end)") -> list[Candidate]:
         lists = self._store.lists
@@ -66,7 +65,7 @@ class Ttqa:
             steps = (f" {'><'[edge % 2]} {self.names[edge // 2]}" for edge in candidate.edges)
             texts.append(self._graph.label(candidate.topic, language) + "".join(steps))
             texts.append(self._graph.label(candidate.example, language))
-        start, *rest = self._tokenizer.encode_batch_fast([fold(it) for it in (question, *texts)])
+        start, *rest = self._tokenizer.encode_batch([fold(it) for it in (question, *texts)])
         return [
             (start.ids + path.ids[1:] + answer.ids[1:-1][:6])[: MOST_TOKENS - 1] + start.ids[-1:]
             for path, answer in zip(rest[::2], rest[1::2], strict=True)
@@ -93,10 +92,12 @@ class Ttqa:
 def published_seconds_per_token(length: int) -> float:
     """BERT-base in PyTorch fp32 on one thread. Random weights cost what trained ones do."""
     import torch
-    from transformers import BertConfig, BertModel
 
     torch.set_num_threads(1)
-    model = BertModel(BertConfig()).eval()
+    layer = torch.nn.TransformerEncoderLayer(768, 12, 3072, activation="gelu", batch_first=True)
+    model = torch.nn.Sequential(
+        torch.nn.Embedding(30_522, 768), torch.nn.TransformerEncoder(layer, 12)
+    ).eval()
     ids = torch.randint(1000, 20_000, (16, length))
     with torch.inference_mode():
         model(ids[:2])

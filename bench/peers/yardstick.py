@@ -11,10 +11,10 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from tokenizers import Tokenizer
 
 from kbqa_server.encoder import Encoder
 from kbqa_server.runtime.checkpoint import Checkpoint
+from kbqa_server.runtime.sentences import open_tokenizer
 
 Feed = dict[str, NDArray[np.int32]]
 
@@ -83,8 +83,7 @@ class Yardstick:
         self._session = onnxruntime.InferenceSession(
             _int8_model(encoder), options, providers=["CPUExecutionProvider"]
         )
-        self._tokenizer = Tokenizer.from_file(str(encoder.tokenizer_file))
-        self._tokenizer.no_padding()
+        self._tokenizer = open_tokenizer(encoder)
 
     def batches(self, questions: Sequence[str], size: int) -> list[Feed]:
         """Sorted by length, so that there is next to no padding."""

@@ -1,4 +1,5 @@
 #include <pybind11/pybind11.h>
+#include <sys/mman.h>
 
 #include "kbqa/wire/session.h"
 
@@ -58,4 +59,14 @@ void bind_wire(py::module_ module) {
       .def("restrict", &Session::restrict)
       .def("pause", &Session::pause)
       .def("go_away", &Session::go_away, py::arg("final"));
+
+  // As os.memfd_create, which conda's builds of Python lack.
+  module.def("memory_file", [](const char* name) {
+    int descriptor = memfd_create(name, MFD_CLOEXEC);
+    if (descriptor < 0) {
+      PyErr_SetFromErrno(PyExc_OSError);
+      throw py::error_already_set();
+    }
+    return descriptor;
+  });
 }

@@ -2,7 +2,8 @@
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -131,7 +132,7 @@ class Neighbourhood(_message.Message):
         id: str
         label: str
         inverse: bool
-        def __init__(self, id: _Optional[str] = ..., label: _Optional[str] = ..., inverse: bool = ...) -> None: ...
+        def __init__(self, id: _Optional[str] = ..., label: _Optional[str] = ..., inverse: _Optional[bool] = ...) -> None: ...
     class Step(_message.Message):
         __slots__ = ("path", "neighbours", "total")
         PATH_FIELD_NUMBER: _ClassVar[int]

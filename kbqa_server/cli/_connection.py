@@ -18,7 +18,7 @@ CaFile = Annotated[
 ]
 
 
-def connect(address: str, *, token: str | None, tls: bool, ca_file: Path | None) -> "Client":
+def connect(address: str, *, token: str | None, tls: bool, ca_file: Path | None) -> Client:
     from kbqa_server.client import Client
 
     return Client(address, token=token, tls=tls, ca_file=ca_file, connections=1)

@@ -29,7 +29,7 @@ def show(line: str) -> None:
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
-def print_summary(summary: "Summary") -> None:
+def print_summary(summary: Summary) -> None:
     def listed(ids: list[str]) -> str:
         more = f" and {len(ids) - _MOST_LISTED:,} more" if len(ids) > _MOST_LISTED else ""
         return ", ".join(ids[:_MOST_LISTED]) + more or "none"

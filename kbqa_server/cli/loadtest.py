@@ -109,7 +109,7 @@ def _pairs(values: Mapping[str, float], form: str) -> str:
     )
 
 
-def _table(report: "Report") -> str:
+def _table(report: Report) -> str:
     pace = (
         f"{report.rate:,g} questions a second" if report.rate else f"{report.concurrency} at once"
     )
@@ -126,7 +126,7 @@ def _table(report: "Report") -> str:
     return "\n".join(f"{name:<13}{value}" for name, value in rows.items())
 
 
-def _row(report: "Report") -> str:
+def _row(report: Report) -> str:
     p50, p99 = (report.latency_ms.get(name, float("nan")) for name in ("p50", "p99"))
     errors = _pairs(report.errors, ",")
     return f"{report.rate:>10,g} {report.throughput:>10,.0f} {p50:>9.2f} {p99:>9.2f}  {errors}"

@@ -3,10 +3,9 @@
 import asyncio
 import time
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
-from typing import Any
+from typing import Any, Unpack
 
 import grpc
-from typing_extensions import Unpack
 
 from kbqa_server.client import base
 from kbqa_server.client.base import BaseClient, Choices, File
@@ -113,7 +112,7 @@ class AsyncClient(BaseClient):
         for channel in self._channels:
             await channel.close()
 
-    async def __aenter__(self) -> "AsyncClient":
+    async def __aenter__(self) -> AsyncClient:
         return self
 
     async def __aexit__(self, *exception: object) -> None:

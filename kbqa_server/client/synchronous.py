@@ -4,10 +4,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Unpack
 
 import grpc
-from typing_extensions import Unpack
 
 from kbqa_server.client import base
 from kbqa_server.client.base import BaseClient, Choices, File
@@ -41,7 +40,7 @@ class Client(BaseClient):
         results: list[Result] = []
         under_way: deque[tuple[grpc.Future[bytes], list[str], float]] = deque()
 
-        def send(chunk: list[str]) -> "grpc.Future[bytes]":
+        def send(chunk: list[str]) -> grpc.Future[bytes]:
             request = base.batch_request(chunk, options)
             call: grpc.Future[bytes] = self._method("AskBatch").future(
                 request, **self._settings(timeout)
@@ -118,7 +117,7 @@ class Client(BaseClient):
         for channel in self._channels:
             channel.close()
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Client:
         return self
 
     def __exit__(self, *exception: object) -> None:

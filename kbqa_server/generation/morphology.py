@@ -67,16 +67,16 @@ class Predicate:
 
     @staticmethod
     @cache
-    def parse(text: str) -> "Predicate":
+    def parse(text: str) -> Predicate:
         verb, rest = text.split(" ", 1)
         if verb in ("is", "was"):
             return Predicate("be", rest, past=verb == "was")
         return Predicate(verb.removeprefix("~"), rest, past=verb.startswith("~"))
 
-    def fill(self, text: str) -> "Predicate":
+    def fill(self, text: str) -> Predicate:
         return replace(self, rest=self.rest.replace("_", text))
 
-    def followed_by(self, text: str) -> "Predicate":
+    def followed_by(self, text: str) -> Predicate:
         return replace(self, rest=f"{self.rest} {text}")
 
     @property
@@ -85,7 +85,7 @@ class Predicate:
         words = self.rest.split()
         return words[-2] if words[-1] == "_" and words[-2:][0] in PREPOSITIONS else None
 
-    def without_preposition(self) -> "Predicate":
+    def without_preposition(self) -> Predicate:
         if not self.preposition:
             return self
         return replace(self, rest=" ".join([*self.rest.split()[:-2], "_"]))

@@ -32,7 +32,7 @@ class Relation:
     cardinality: str = "1"
     bounds: tuple[float, float] = (0, 0)
     units: dict[str, str] = field(default_factory=dict)
-    qualifiers: list["Relation"] = field(default_factory=list)
+    qualifiers: list[Relation] = field(default_factory=list)
 
 
 @dataclass(eq=False)

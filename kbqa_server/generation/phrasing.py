@@ -4,7 +4,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import TypeVar
 
 from kbqa_server.generation.names import word_pools
 from kbqa_server.generation.ontology import Kind, Relation, Wording
@@ -12,8 +11,6 @@ from kbqa_server.generation.query import Level, Qualified, Query
 from kbqa_server.generation.sampling import require
 from kbqa_server.generation.spelling import Speller
 from kbqa_server.generation.world import Edge, Entity
-
-T = TypeVar("T")
 
 
 class Writer(ABC):
@@ -98,7 +95,7 @@ class Writer(ABC):
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
-    def pick(self, options: Sequence[T]) -> T:
+    def pick[T](self, options: Sequence[T]) -> T:
         require(options)
         return self.random.choice(options)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 from random import Random
-from typing import TypeVar
 
 from kbqa_server.generation.ontology import DATA, data_lines, has_flag
 from kbqa_server.generation.query import (
@@ -20,7 +19,6 @@ from kbqa_server.generation.query import (
 from kbqa_server.generation.schema import Schema
 from kbqa_server.generation.world import START, Edge, Entity, Fact, Node, World
 
-T = TypeVar("T")
 MOST_NODES = 40
 
 
@@ -71,7 +69,7 @@ class Sampler:
     def _level(self) -> Level:
         return self._query.levels[-1]
 
-    def _choice(self, options: Sequence[T]) -> T:
+    def _choice[T](self, options: Sequence[T]) -> T:
         require(options)
         return self._random.choice(options)
 

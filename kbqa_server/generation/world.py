@@ -14,7 +14,7 @@ class Entity:
     names: dict[str, str]
     aliases: dict[str, str] = field(default_factory=dict)
     has_namesake: bool = False
-    double: "Entity | None" = None  # A namesake of the same kind.
+    double: Entity | None = None  # A namesake of the same kind.
     qualified: bool = False  # Its label ends in its class: `Casablanca (film)`.
 
 
@@ -62,7 +62,7 @@ class Edge:
     target: Kind | None
     reach: dict[Node, list[tuple[Node, Fact]]] = field(default_factory=dict)
     # Edges of other kinds that the graph stores under the same relation.
-    twins: list["Edge"] = field(default_factory=list)
+    twins: list[Edge] = field(default_factory=list)
 
     def targets(self, node: Node) -> list[Node]:
         return list(dict.fromkeys(target for target, _ in self.reach.get(node, ())))

@@ -144,7 +144,7 @@ class Draft:
                     current = read_manifest(parent)["graph"]
                 except FileNotFoundError:
                     pass
-                except (ValueError, LookupError, TypeError):
+                except ValueError, LookupError, TypeError:
                     return
             for name in filter(pattern.fullmatch, os.listdir(parent)):
                 if name != current:

@@ -5,7 +5,7 @@ from typing import NoReturn
 from tqdm import tqdm
 
 
-def progress_bar(step: str, total: int | None, unit: str) -> "tqdm[NoReturn]":
+def progress_bar(step: str, total: int | None, unit: str) -> tqdm[NoReturn]:
     return tqdm(
         desc=step, total=total, unit=unit, unit_scale=True, delay=1, leave=False, disable=None
     )

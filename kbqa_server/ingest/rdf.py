@@ -109,7 +109,7 @@ def _with_prefixes(document: bytes) -> bytes:
         root = json.loads(document)
         context = root["@context"]
         terms = {} if "@version" in context else dict(context.items())
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         return document  # The parser reports what is wrong, with its line.
     used = {name.decode() for name in re.findall(rb'"([^":/@\\]+):(?!//)', document)} & set(terms)
     for name in used:

@@ -23,7 +23,7 @@ from kbqa_server.protocol import (
 Outcome = Callable[["Connection", float, StatusCode, bytes], None]
 
 
-async def connect(address: str, load: Load, on_outcome: Outcome) -> "Connection":
+async def connect(address: str, load: Load, on_outcome: Outcome) -> Connection:
     context = None
     if load.tls or load.ca_file:
         context = ssl.create_default_context(cafile=load.ca_file)

@@ -27,8 +27,8 @@ _TIMED_EVERY = 8  # Reading stage times is the dearest step, so only some result
 class Tally:
     """All but `finished` count the requests that were due after the warm-up."""
 
-    latencies: "array[float]" = field(default_factory=lambda: array("f"))  # Of successful calls.
-    lateness: "array[float]" = field(default_factory=lambda: array("f"))  # Of sending.
+    latencies: array[float] = field(default_factory=lambda: array("f"))  # Of successful calls.
+    lateness: array[float] = field(default_factory=lambda: array("f"))  # Of sending.
     errors: Counter[str] = field(default_factory=Counter)  # Questions, by code.
     statuses: Counter[str] = field(default_factory=Counter)
     stage_ms: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))

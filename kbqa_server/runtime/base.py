@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,7 @@ from kbqa_server.errors import KbqaError
 from kbqa_server.model import Model
 from kbqa_server.runtime.casts import cast
 
-Tensors = dict[str, NDArray[Any]]
-T = TypeVar("T")
+type Tensors = dict[str, NDArray[Any]]
 
 # Raise it when the same network would be bound differently, so that cached files are made again.
 _BINDING_VERSION = 4
@@ -77,7 +76,7 @@ class Runtime(ABC):
     def close(self) -> None: ...
 
 
-class OnFirstUse(Generic[T]):
+class OnFirstUse[T]:
     """Opens each network once, when it is first run: most callers never need them all."""
 
     def __init__(self, networks: Mapping[str, Network], open_one: Callable[[Network], T]) -> None:

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
-from typing import TypeVar
 
 from kbqa_server.errors import UnavailableError
 from kbqa_server.runtime.base import Network, OnFirstUse, Runtime, Tensors
@@ -23,8 +22,6 @@ from kbqa_server.runtime.signature import (
     round_up,
     split,
 )
-
-T = TypeVar("T")
 
 # Does all of this process's GPU work. ONNX Runtime keeps its CUDA graphs by thread and has crashed
 # under concurrent calls, and no other CUDA call may overlap a capture.
@@ -55,7 +52,7 @@ class Program(ABC):
 class _Bucket:
     """A network at one size. `lock` guards its host buffers."""
 
-    def __init__(self, gpu: Gpu, loaded: "_Loaded", rows: int, lengths: Lengths) -> None:
+    def __init__(self, gpu: Gpu, loaded: _Loaded, rows: int, lengths: Lengths) -> None:
         self.lock = Lock()
         self.inputs = Buffers(gpu, loaded.signature.inputs, rows, lengths)
         self.outputs = Buffers(gpu, loaded.signature.outputs, rows, lengths)
@@ -138,7 +135,7 @@ class GpuRuntime(Runtime):
 
         return loaded.buckets.get(size) or self._on_gpu(make)
 
-    def _on_gpu(self, work: Callable[[], T]) -> T:
+    def _on_gpu[T](self, work: Callable[[], T]) -> T:
         def unless_closed() -> T:
             if self._closed:
                 raise UnavailableError(f"The {self.name} backend is closed.")

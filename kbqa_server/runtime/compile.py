@@ -63,9 +63,9 @@ def _tensorrt(folder: Path, networks: Sequence[Network]) -> None:
 
 
 def _triton(folder: Path, networks: Sequence[Network]) -> None:
-    from kbqa_server.runtime.triton.repository import write_python_repository
+    from kbqa_server.runtime.triton.repository import write_repository
 
-    write_python_repository(folder, networks, backend="auto", instances=2)
+    write_repository(folder, networks, backend="auto", instances=2)
 
 
 def _triton_native(folder: Path, networks: Sequence[Network]) -> None:

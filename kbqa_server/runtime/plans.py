@@ -33,12 +33,12 @@ class TensorRt:
         levels = self.api.Logger
         self.logger = self.api.Logger(levels.WARNING if debugging else levels.INTERNAL_ERROR)
 
-    def takes(self, gpu: "Gpu") -> bool:
+    def takes(self, gpu: Gpu) -> bool:
         """TensorRT-RTX builds a plan for any card, but runs only on those that it names."""
         major, minor = gpu.capability
         return not self.is_rtx or hasattr(self.api.ComputeCapability, f"SM{major}{minor}")
 
-    def plan(self, network: Network, gpu: "Gpu | None") -> Path:
+    def plan(self, network: Network, gpu: Gpu | None) -> Path:
         """The cached plan for the GPU in use. Without one, TensorRT-RTX's portable plan."""
         if gpu is None and not self.is_rtx:
             raise NotInstalledError("TensorRT needs a GPU to build a plan. TensorRT-RTX does not.")

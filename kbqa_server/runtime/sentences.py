@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 from tqdm import tqdm
 
 from kbqa_server.encoder import Encoder
@@ -29,7 +29,7 @@ def embed_texts(
     vectors = np.empty((len(texts), encoder.config["hidden_size"]), np.float32)
     if not texts:
         return vectors
-    tokens = [it.ids for it in _tokenizer(encoder).encode_batch_fast(list(texts))]
+    tokens = [it.ids for it in open_tokenizer(encoder).encode_batch(texts)]
     runtime = open_runtime("onnx", {"sentence": SENTENCE_GRAPH}, None, encoder)
 
     def embed(batch: list[int]) -> int:
@@ -52,14 +52,14 @@ def embed_texts(
 
 
 @cache
-def _tokenizer(encoder: Encoder) -> Tokenizer:
+def open_tokenizer(encoder: Encoder) -> CompiledTokenizer:
+    """The encoder's own, which never pads."""
     try:
-        tokenizer = Tokenizer.from_file(str(encoder.tokenizer_file))
+        tokenizer = Tokenizer.from_file(encoder.tokenizer_file)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(_MAX_TOKENS)
+        return tokenizer.compile()
     except Exception as error:  # The library raises nothing more specific.
         raise KbqaError(f"The tokenizer {encoder.tokenizer_file} is damaged: {error}.") from error
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MAX_TOKENS)
-    return tokenizer
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:

@@ -93,7 +93,7 @@ class Api:
             raise KbqaError(f"A batch can have at most {MAX_BATCH_QUESTIONS:,} questions.")
         return self.batcher.ask_many(list(request.questions), self._options(request.options))
 
-    async def ask_stream(self, requests: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
+    async def ask_stream(self, requests: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:
         replies: asyncio.Queue[Reply | None] = asyncio.Queue()
         window = asyncio.Semaphore(_STREAM_WINDOW)
         reader = asyncio.create_task(self._read_stream(requests, replies, window))
@@ -191,7 +191,7 @@ class Api:
         with self._engines.use() as engine:
             try:
                 return engine.answer_batch(questions, options, cancelled)
-            except (CancelledError, KbqaError):
+            except CancelledError, KbqaError:
                 raise
             except Exception as error:
                 if works(engine, options):

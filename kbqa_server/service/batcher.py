@@ -227,7 +227,7 @@ class Batcher:
         """A question that trips a fault in the engine must not take its batch mates with it."""
         try:
             return self._answer(questions, options, cancelled)
-        except (CancelledError, KbqaError):
+        except CancelledError, KbqaError:
             raise
         except Exception as error:
             if len(questions) == 1:

@@ -35,7 +35,7 @@ class Health:
         reply.set_result(response.SerializeToString())
         return reply
 
-    async def watch(self, requests: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
+    async def watch(self, requests: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:
         data = await anext(requests, b"")
         last = None
         while True:

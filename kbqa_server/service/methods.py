@@ -35,7 +35,7 @@ def methods(api: Api, health: Health, allow_updates: bool) -> dict[str, Method]:
     }
 
 
-async def _reflect(requests: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
+async def _reflect(requests: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:
     servicer = reflection.ReflectionServicer([SERVICE, _HEALTH, reflection.SERVICE_NAME])
     async for data in requests:
         request = ServerReflectionRequest.FromString(data)

@@ -1,13 +1,10 @@
 """The optimiser, its schedule and the progress bar, which every training stage shares."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
-
-T = TypeVar("T")
 
 _WARM_UP = 0.05
 # A weight that holds for every question is one number, where a matrix moves a score through
@@ -46,5 +43,5 @@ class Descent:
         self._optimizer.zero_grad()
 
 
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+def batches[T](items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))

@@ -52,9 +52,7 @@ class Graded:
         return values.new_zeros(self._shape).index_put((self.questions, self._places), values)
 
     def search_scores(self, heads: Heads) -> Tensor:
-        scores: Tensor = _SearchScores.apply(  # type: ignore[no-untyped-call]
-            self.rows, self.columns["score"], *heads
-        )
+        scores: Tensor = _SearchScores.apply(self.rows, self.columns["score"], *heads)
         return scores
 
     def answer_loss(self, scores: Tensor) -> Tensor:

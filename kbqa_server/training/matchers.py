@@ -51,7 +51,7 @@ class Matchers(nn.Module):
         self.emphasis = folder.Emphasis()
 
     @classmethod
-    def load(cls, model: Model) -> "Matchers":
+    def load(cls, model: Model) -> Matchers:
         matchers = cls(model.encoder, model.sizes, model.word_vectors)
         matchers.load_state_dict(safetensors.torch.load_file(model.weights))
         matchers.calibration = dict(model.calibration)

@@ -43,7 +43,7 @@ class Source:
     sentences: NDArray[np.float32]
 
     @classmethod
-    def open(cls, index: Path, encoder: Encoder) -> "Source":
+    def open(cls, index: Path, encoder: Encoder) -> Source:
         graph = Store(str(index)).snapshot()
         return cls(graph, schema_vectors(index, graph, encoder))
 

@@ -44,12 +44,9 @@ def whitening(vectors: NDArray[np.float32], width: int) -> tuple[NDArray[np.floa
 
 
 def _distil(encoder: Encoder) -> bytes:
-    from tokenizers import Tokenizer
+    from kbqa_server.runtime.sentences import embed_texts, open_tokenizer
 
-    from kbqa_server.runtime.sentences import embed_texts
-
-    tokenizer = Tokenizer.from_file(str(encoder.tokenizer_file))
-    tokenizer.no_padding()
+    tokenizer = open_tokenizer(encoder)
     chinese = {piece for piece in tokenizer.get_vocab() if _CHINESE.fullmatch(piece)}
     common = chinese | _english_words()
     words = sorted(word for word in common | _compounds(chinese) if fold(word) == word)
@@ -60,7 +57,7 @@ def _distil(encoder: Encoder) -> bytes:
 
     # Any other word gets the sum of its pieces' input vectors, mapped into the same space.
     table = Checkpoint(encoder).tensor("table")
-    encoded = tokenizer.encode_batch_fast(words, add_special_tokens=False)
+    encoded = tokenizer.encode_batch(words, add_special_tokens=False)
     sums = np.array([table[each.ids].sum(axis=0) for each in encoded])
     mapping = np.linalg.solve(sums.T @ sums + np.eye(sums.shape[1]), sums.T @ vectors)
     vectors *= _LEVELS / np.abs(vectors).max(axis=1, keepdims=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from tokenizers import Tokenizer
 
 from kbqa_server import Engine, KbqaError, build_index
 from kbqa_server._core import train
@@ -18,6 +17,7 @@ from kbqa_server.matching.pipeline import Stages
 from kbqa_server.model import GENERAL_MODEL, Model
 from kbqa_server.options import AskOptions
 from kbqa_server.pairs import Pair, read_pairs
+from kbqa_server.runtime.sentences import open_tokenizer
 from kbqa_server.training.matchers import Matchers
 from kbqa_server.training.reader import Reader
 from kbqa_server.training.tune import train_model
@@ -87,11 +87,11 @@ def test_the_served_networks_score_as_pytorch_does(engine, mode, tolerance):
 
 
 def test_the_core_tokenizes_as_the_encoders_own_tokenizer_does(engine):
-    reference = Tokenizer.from_file(str(engine.model.encoder.tokenizer_file))
+    reference = open_tokenizer(engine.model.encoder)
     lexicon = open_lexicon(engine.model.encoder, engine.model.word_vectors)
     for text in ["who directed o'neil's 2nd film?", "姚明的妻子是谁?", "c++ 和 test.py 的区别"]:
         encoded = reference.encode(text, add_special_tokens=False)
-        expected = [i for i, piece in zip(encoded.ids, encoded.tokens, strict=True) if piece != "▁"]
+        expected = [it for it in encoded.ids if reference.id_to_token(it) != "▁"]
         assert lexicon.tokenize(text) == expected
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
+from stock_bert import StockBert
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from torch import nn
 
@@ -21,28 +22,30 @@ WORDS, WIDTH = 50, 32
 
 
 def write_encoder(folder, model_type="bert", seed=0):
-    import transformers
-
     torch.manual_seed(seed)
-    config = transformers.AutoConfig.for_model(
-        model_type,
-        vocab_size=WORDS,
-        hidden_size=WIDTH,
-        intermediate_size=64,
-        num_hidden_layers=3,
-        num_attention_heads=2,
-    )
-    model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
-    for parameter in model.parameters():
-        parameter.data += torch.randn_like(parameter) * 0.1
+    config = {
+        "model_type": model_type,
+        "hidden_act": "gelu",
+        "vocab_size": WORDS,
+        "hidden_size": WIDTH,
+        "intermediate_size": 64,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 2,
+        "max_position_embeddings": 512,
+        "layer_norm_eps": 1e-12,
+        "pad_token_id": 0 if model_type == "bert" else 1,
+    }
+    model = StockBert(config)
     folder.mkdir(exist_ok=True)
-    save_file(model.state_dict(), folder / "model.safetensors")
-    (folder / "config.json").write_text(json.dumps(config.to_dict()))
+    save_file(model.checkpoint(), folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps(config))
     tokenizer = Tokenizer(models.WordLevel({f"w{it}": it for it in range(WORDS)}, "w3"))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    tokenizer.post_processor = processors.BertProcessing(("w2", 2), ("w0", 0))
+    tokenizer.post_processor = processors.TemplateProcessing(
+        [{"ids": [0]}, {"seq": "A"}, {"ids": [2]}]
+    )
     tokenizer.save(str(folder / "tokenizer.json"))
-    return model.base_model
+    return model
 
 
 class Reader(nn.Module):

@@ -123,7 +123,7 @@ def test_the_default_encoder_in_int8_stays_close_to_fp32(monkeypatch):
     encoder = Encoder.open()
     texts = ["Who directed Casablanca?", "卡萨布兰卡的导演是谁？", "What is the capital of Peru?"]
     vectors = embed_texts(texts, encoder)
-    encodings = Tokenizer.from_file(str(encoder.tokenizer_file)).encode_batch(texts)
+    encodings = Tokenizer.from_file(encoder.tokenizer_file).compile().encode_batch(texts)
     ids = torch.tensor([it.ids for it in encodings])
     exact = Sentence(encoder)(ids, torch.tensor([it.attention_mask for it in encodings])).numpy()
     assert (vectors * exact).sum(axis=1).min() > 0.997

@@ -19,7 +19,7 @@ def test_our_bert_equals_the_reference(make_encoder, tmp_path, model_type):
     bert.load_pretrained(encoder)
     ids = torch.randint(3, 50, (2, 9))
     mask = (torch.arange(9) < torch.tensor([[9], [4]])).int()
-    expected = reference(ids, mask).last_hidden_state * mask[:, :, None]
+    expected = reference(ids, mask) * mask[:, :, None]
     torch.testing.assert_close(bert(ids, mask), expected)
     lower = bert.run(bert.embed(ids), mask, stop=2)
     torch.testing.assert_close(bert.run(lower, mask, start=2), expected)

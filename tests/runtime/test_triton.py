@@ -179,10 +179,8 @@ def test_nothing_outlives_a_killed_parent(tiny):
         assert parent.stdout.readline() == b"True\n"
         family = psutil.Process(parent.pid).children(recursive=True)
         folder = Path(next(it for it in family[0].cmdline() if "kbqa-triton-" in it))
-        assert list(Path("/dev/shm").glob(f"{folder.name}*"))
         parent.kill()
     eventually(lambda: not folder.exists())
-    assert not list(Path("/dev/shm").glob(f"{folder.name}*"))
 
     def gone(process):
         try:

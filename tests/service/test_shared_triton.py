@@ -61,10 +61,16 @@ def test_servers_wait_for_their_pool_and_lose_no_call_with_half_of_it(films_inde
             assert triton.address in triton.process.stdout.readline()
         eventually(lambda: all(server.http("healthz")[0] == 200 for server in servers))
 
+        # A server is healthy with one Triton, while it still waits to try the other again.
+        for server in servers:
+            wanted = {triton: triton.calls() + 20 for triton in pool}
+            with server.client() as client, Traffic(client):
+                eventually(lambda wanted=wanted: all(it.calls() > wanted[it] for it in pool))
+
         # With no retries of its own, the client sees any call that a server loses.
         client = stack.enter_context(Client([server.address for server in servers], retries=0))
         with Traffic(client) as traffic:
-            eventually(lambda: min(triton.calls() for triton in pool) > 20 or traffic.failures)
+            traffic.goes_on()
             (process,) = tritons(doomed)
             process.kill()
             doomed.process.kill()

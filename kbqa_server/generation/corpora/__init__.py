@@ -32,7 +32,7 @@ def convert(corpus: str | Path, out_folder: str | Path, seed: int = 0) -> Path:
         try:
             record = json.loads(line)
             records.append({field: record[field] for field in fields})
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise KbqaError(
                 f"Line {number} of {corpus} is not JSON with {', '.join(fields)}."
             ) from None

@@ -113,7 +113,7 @@ def _complete_rows(
             cells[i] = list(
                 map(str.strip, cells[i], repeat(" ")) if is_verbatim else map(tidy_text, cells[i])
             )
-        except (TypeError, AttributeError):
+        except TypeError, AttributeError:
             # Only an object can be a list.
             nested = [cell if i == columns[2] else "" for cell in cells[i]]
             cells[i] = [

@@ -230,7 +230,7 @@ def _add(sheet: _Sheet, sheets: list[_Sheet], facts: Facts) -> None:
     if len(varying) > 1:
         relation = " and ".join(header for header, _ in varying[:3])
         facts.note(f"a {sheet.subject} has several rows, so each row is a CVT node")
-        cvts = list(map(cvt_label, nodes, *(cells for _, cells in varying)))
+        cvts = list(map(cvt_label, nodes, *(cells for _, cells in varying), strict=True))
         facts.add(nodes, relation, cvts, (Term.NAME, Term.BLANK))
         for header, cells in varying:
             facts.add_column(cvts, header, cells, Term.BLANK)

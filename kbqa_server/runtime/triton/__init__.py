@@ -4,6 +4,5 @@ from importlib.util import find_spec
 
 from kbqa_server.runtime.base import NotInstalledError
 
-# Inside the server, the models need no client.
-if not (find_spec("tritonclient") or find_spec("triton_python_backend_utils")):
+if not find_spec("tritonclient"):
     raise NotInstalledError("Triton's client is not installed: add kbqa-server's `triton` extra.")

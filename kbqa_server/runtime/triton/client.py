@@ -28,7 +28,7 @@ _SERVICE = {
                 "maxBackoff": "0.05s",
                 "backoffMultiplier": 3,
                 # A server that is shutting down cancels calls, and unloads its models. One whose
-                # model's process has died says INTERNAL.
+                # network fails says INTERNAL.
                 "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "NOT_FOUND", "INTERNAL"],
             },
         }

@@ -1,7 +1,6 @@
 """Calls a Triton on this machine by ticket. Each call runs wholly on its caller's thread."""
 
 import logging
-import os
 import socket
 import struct
 from collections import deque
@@ -60,7 +59,7 @@ class LocalCalls:
     def __init__(self, server: tuple[str, int], timeout: float) -> None:
         self._server, self._timeout = server, timeout
         self._idle: deque[_Line] = deque()
-        self._refused = not hasattr(os, "memfd_create")  # Some portable Pythons lack it.
+        self._refused = False
 
     def run(self, model: str, signature: Signature, inputs: Tensors) -> Tensors | None:
         """None if the call must go the ordinary way, which retries and names the cause.
@@ -82,7 +81,7 @@ class LocalCalls:
                 return {spec.name: _own(arrays[spec.name]) for spec in signature.outputs}
         except TimeoutError:
             raise
-        except (OSError, KbqaError):  # Triton has gone, or something else has its port.
+        except OSError, KbqaError:  # Triton has gone, or something else has its port.
             pass
         finally:
             if line and code is StatusCode.OK:

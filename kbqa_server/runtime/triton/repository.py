@@ -3,13 +3,15 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 from tritonclient.utils import np_to_triton_dtype
 
+from kbqa_server import _core
 from kbqa_server.runtime.base import Network
 from kbqa_server.runtime.lowering_gpu import TensorRtLowering
 from kbqa_server.runtime.signature import LENGTHS, ROWS, Signature, Spec
@@ -17,25 +19,15 @@ from kbqa_server.runtime.triton.tickets import TICKET, ticket_size
 
 # A native plan has one profile for every length, so it takes fewer rows.
 _NATIVE_ROWS = 128
+_LIBRARY = Path(_core.__file__).with_name("libtriton_kbqa.so")
 
 
-def write_python_repository(
-    folder: Path,
-    networks: Iterable[Network],
-    backend: str,
-    instances: int,
-    python_path: Sequence[str] = (),
+def write_repository(
+    folder: Path, networks: Iterable[Network], backend: str, instances: int
 ) -> None:
-    """Models for Triton's Python backend, which run on our own `backend` inside the server.
-
-    `python_path` says where the server's Python finds its packages. It goes into each model, since
-    from Python 3.12 that backend ignores PYTHONPATH.
-    """
-    source = f"from {__package__}.model import TritonPythonModel\n"
-    if python_path:
-        source = f"import sys\nsys.path[:0] = {list(python_path)!a}\n{source}"
+    """Models for our own Triton backend, which runs them on `backend` in this Python."""
     for network in networks:
-        config = _config(network, "python", ROWS[-1])
+        config = _config(network, "kbqa", ROWS[-1])
         # A call has either the network's inputs or a ticket for them.
         config.input.add(
             name=TICKET, data_type="TYPE_INT64", dims=[ticket_size(Signature(network))]
@@ -45,12 +37,13 @@ def write_python_repository(
         # The model picks its own device, and Triton need not move tensors to it.
         config.instance_group.add(count=instances, kind="KIND_CPU")
         encoder = network.encoder
+        config.parameters["python"].string_value = sys.executable
         config.parameters["backend"].string_value = backend
         config.parameters["encoder"].string_value = (
             str(encoder.folder) if os.path.isdir(encoder.name) else encoder.name
         )
         version = _write_config(folder, config)
-        (version / "model.py").write_text(source)
+        shutil.copyfile(_LIBRARY, version / _LIBRARY.name)
         shutil.copyfile(network.graph, version / "network.onnx")
         if network.weights:
             shutil.copyfile(network.weights, version / "weights.safetensors")

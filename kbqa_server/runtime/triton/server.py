@@ -6,7 +6,6 @@ import re
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -17,11 +16,10 @@ from pathlib import Path
 import grpc
 from tritonclient.grpc import service_pb2, service_pb2_grpc
 
-import kbqa_server
 from kbqa_server.errors import KbqaError
 from kbqa_server.runtime.base import Network
 from kbqa_server.runtime.devices import has_gpu
-from kbqa_server.runtime.triton.repository import write_python_repository
+from kbqa_server.runtime.triton.repository import write_repository
 
 _log = logging.getLogger("kbqa")
 
@@ -39,32 +37,25 @@ def triton_server(
 
     `backend` runs the networks inside it, each in `instances` processes.
     """
-    home = _installed()
+    program = _installed()
     on_gpu = backend != "onnx" and has_gpu()
     instances = instances or (2 if on_gpu else min(len(os.sched_getaffinity(0)), 8))
     port = _free_port(host, port)
     host = f"[{host}]" if ":" in host else host
     with tempfile.TemporaryDirectory(prefix="kbqa-triton-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        packages = [*map(os.path.abspath, sys.path), str(Path(kbqa_server.__file__).parents[1])]
-        write_python_repository(folder / "models", networks.values(), backend, instances, packages)
-        # The wheel keeps a launcher for each Python version, apart from the backend that needs it.
-        (folder / "backends/python").mkdir(parents=True)
-        for file in (*(home / "backends/python").iterdir(), _stub(home)):
-            (folder / "backends/python" / file.name).symlink_to(file)
+        write_repository(folder / "models", networks.values(), backend, instances)
         command = [
             *(sys.executable, "-I", str(Path(__file__).with_name("supervisor.py")), name),
-            str(home / "bin/tritonserver"),
+            str(program),
             f"--model-repository={folder / 'models'}",
-            f"--backend-directory={folder / 'backends'}",
-            f"--backend-config=python,shm-region-prefix-name={folder.name}",
             *(f"--grpc-address={host}", f"--grpc-port={port}"),
             *("--allow-http=false", "--allow-metrics=false", "--disable-auto-complete-config"),
             "--exit-timeout-secs=3",
         ]
         # In its own session, so that Ctrl-C lets our server drain before Triton goes.
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, env=_environment(home), start_new_session=True
+            command, stdin=subprocess.PIPE, env=_environment(), start_new_session=True
         ) as supervisor:
             try:
                 _wait_until_ready(f"{host}:{port}", folder, supervisor)
@@ -80,25 +71,12 @@ def _installed() -> Path:
             "The Triton server is not installed: run `pip install --no-deps nvidia-pytriton`, or "
             "give the address of a running one with --triton."
         )
-    home = Path(spec.origin).with_name("tritonserver")
-    if not _stub(home).exists():
-        raise KbqaError(f"The Triton server does not support Python {_stub(home).parent.name}.")
-    return home
+    return Path(spec.origin).with_name("tritonserver") / "bin/tritonserver"
 
 
-def _stub(home: Path) -> Path:
-    version = sysconfig.get_python_version()
-    return home / "python_backend_stubs" / version / "triton_python_backend_stub"
-
-
-def _environment(home: Path) -> dict[str, str]:
-    """Makes the Python that Triton embeds the same as this one."""
-    bundled = str(home.parents[1] / "nvidia_pytriton.libs")
-    libraries = [bundled, sysconfig.get_config_var("LIBDIR"), os.environ.get("LD_LIBRARY_PATH")]
+def _environment() -> dict[str, str]:
     return {
         **os.environ,
-        "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
-        "PYTHONHOME": sys.base_prefix,
         "OPENBLAS_NUM_THREADS": "1",
         # glibc would return each batch's buffers to the kernel, and fault them in again.
         "MALLOC_MMAP_THRESHOLD_": str(32 << 20),

@@ -47,12 +47,10 @@ def _run_once(folder: Path, command: list[str], stop: threading.Event) -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             server.wait(10)
     finally:
-        # A server that was killed leaves its model processes and their shared memory behind.
+        # A server that was killed may leave a model's process behind, if that hangs.
         with contextlib.suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGKILL)
         server.wait()
-        for region in Path("/dev/shm").glob(f"{folder.name}*"):
-            region.unlink(missing_ok=True)
     (folder / "exited").touch()
 
 

@@ -1,7 +1,7 @@
 """Passes tensors to our Triton models on the same machine, in memory that both sides map.
 
 Triton then queues and batches only a ticket, which says where the memory is. Its own shared-memory
-extension would still copy each tensor into the Python backend, and convert it there.
+extension would still copy each tensor to the model's process and back.
 """
 
 import mmap
@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from kbqa_server._core.wire import memory_file
 from kbqa_server.runtime.base import Tensors
 from kbqa_server.runtime.signature import Layout, Lengths, Signature
 
@@ -47,7 +48,7 @@ class Offer:
 
     def __init__(self, size: int) -> None:
         secret = secrets.randbits(63)
-        self._place = Place(os.getpid(), os.memfd_create(f"kbqa-{secret}"), secret)
+        self._place = Place(os.getpid(), memory_file(f"kbqa-{secret}"), secret)
         os.ftruncate(self._place.descriptor, size)
         self.memory = mmap.mmap(self._place.descriptor, size)
 

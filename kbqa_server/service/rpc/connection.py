@@ -39,7 +39,7 @@ class _Call:
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, routes: Routes, open_connections: set["Connection"]) -> None:
+    def __init__(self, routes: Routes, open_connections: set[Connection]) -> None:
         self._routes = routes
         self._open_connections = open_connections
         self._loop = asyncio.get_running_loop()
@@ -166,7 +166,7 @@ class Connection(asyncio.Protocol):
             # The loop's timers count whole milliseconds, and this one must not be early.
             call.timer = self._loop.call_later(left + 0.002, self._expire, call)
 
-    async def _stream(self, call: _Call, replies: AsyncGenerator[bytes, None]) -> None:
+    async def _stream(self, call: _Call, replies: AsyncGenerator[bytes]) -> None:
         async with aclosing(replies):
             async for reply in replies:
                 self._session.send(call.id, reply)

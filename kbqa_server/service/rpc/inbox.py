@@ -40,7 +40,7 @@ class Inbox:
     def quiet(self) -> bool:
         return not self._messages and time.monotonic() - self._last_read > QUIET_SECONDS
 
-    def __aiter__(self) -> "Inbox":
+    def __aiter__(self) -> Inbox:
         return self
 
     async def __anext__(self) -> bytes:

@@ -14,14 +14,14 @@ class Method:
     """Has one of the two handlers, unless it admits nobody. The float is the call's timeout."""
 
     unary: Callable[[bytes, float | None], asyncio.Future[bytes]] | None = None
-    streaming: Callable[[AsyncIterator[bytes]], AsyncGenerator[bytes, None]] | None = None
+    streaming: Callable[[AsyncIterator[bytes]], AsyncGenerator[bytes]] | None = None
     # Raises RpcError to refuse a call by its headers, before its request is read.
     admit: Callable[[float | None], None] | None = None
     public: bool = False  # Needs no token.
     max_bytes: int = MAX_REQUEST_BYTES
 
     @classmethod
-    def refusing(cls, code: StatusCode, message: str) -> "Method":
+    def refusing(cls, code: StatusCode, message: str) -> Method:
         def admit(timeout: float | None) -> None:
             raise RpcError(code, message)
 
