@@ -41,6 +41,15 @@ target_link_libraries(kbqa PUBLIC PkgConfig::KBQA_DEPS protobuf::libprotobuf-lit
 target_compile_features(kbqa PUBLIC cxx_std_20)
 add_library(kbqa::kbqa ALIAS kbqa)
 
+# Each folder compiles as one unit, which halves the build's time and inlines across its files. So
+# two files of a folder can't both use one private name.
+set_target_properties(kbqa PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 # A part of the library that needs more than its sources says so beside them.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS csrc/kbqa/*.cmake)
 foreach(part ${parts})
@@ -60,6 +69,7 @@ if(KBQA_PYTHON)
 
   add_library(triton_kbqa MODULE csrc/triton/backend.cpp csrc/triton/model_process.cpp)
   target_link_libraries(triton_kbqa PRIVATE nlohmann_json::nlohmann_json)
+  set_target_properties(_core triton_kbqa PROPERTIES UNITY_BUILD ON)
   install(TARGETS _core triton_kbqa DESTINATION kbqa_server COMPONENT python)
 endif()
 
@@ -68,6 +78,7 @@ if(KBQA_TESTS)
   file(GLOB tests CONFIGURE_DEPENDS csrc/tests/*.cpp)
   if(tests)
     add_executable(core_tests ${tests})
+    target_compile_options(core_tests PRIVATE -O0)
     target_link_libraries(core_tests PRIVATE kbqa GTest::gtest_main)
     enable_testing()
     add_test(NAME core COMMAND core_tests)

@@ -11,20 +11,20 @@ using namespace kbqa;
 namespace {
 
 // A mention in a batch, with its place in the code points of the question as typed.
-struct Row {
+struct MentionRow {
   uint32_t question, begin, end, node;
   uint8_t match;
   float plausibility;
 };
 
-py::array_t<Row> link_all(const Names& names, const std::vector<std::string_view>& questions,
-                          bool fuzzy) {
+py::array_t<MentionRow> link_all(const Names& names, const std::vector<std::string_view>& questions,
+                                 bool fuzzy) {
   // Here and not on import, which would load NumPy for every command.
   [[maybe_unused]] static const bool declared = [] {
-    PYBIND11_NUMPY_DTYPE(Row, question, begin, end, node, match, plausibility);
+    PYBIND11_NUMPY_DTYPE(MentionRow, question, begin, end, node, match, plausibility);
     return true;
   }();
-  std::vector<Row> rows;
+  std::vector<MentionRow> rows;
   for (uint32_t question = 0; question < questions.size(); ++question) {
     const Text text = normalize(questions[question]);
     for (const Mention& one : kbqa::link(names, text, {.fuzzy = fuzzy})) {
@@ -33,7 +33,7 @@ py::array_t<Row> link_all(const Names& names, const std::vector<std::string_view
           {question, span.begin, span.end, one.node, uint8_t(one.match), one.plausibility});
     }
   }
-  return py::array_t<Row>(rows.size(), rows.data());
+  return py::array_t<MentionRow>(rows.size(), rows.data());
 }
 
 }  // namespace

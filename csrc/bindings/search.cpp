@@ -159,7 +159,7 @@ void bind_batch(py::module_ module) {
         Batch::reorder(self.rows, scores.data());
       });
 
-  py::class_<Batch>(module, "Batch")
+  py::class_<Batch>(module, "Batch", py::release_gil_before_calling_cpp_dtor())
       .def(py::init([](std::shared_ptr<Domain> domain, std::vector<std::string> questions) {
         py::gil_scoped_release unlocked;
         std::vector<Batch::Entry> entries;

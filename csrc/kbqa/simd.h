@@ -13,6 +13,9 @@
 
 namespace kbqa {
 
+inline constexpr size_t kLanes = 8;
+using Lanes = float __attribute__((vector_size(kLanes * sizeof(float)), aligned(4), may_alias));
+
 template <class Value>
 void add_scaled(const Value* values, float weight, size_t size, float* __restrict sum) {
 #pragma omp simd

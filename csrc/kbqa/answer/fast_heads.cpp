@@ -15,26 +15,6 @@ constexpr size_t kFlagBits = 7, kOrders = 4;
 constexpr float kPoolingScale = 0.25f;
 constexpr size_t kLayers = 2;
 
-// out = matrix * [in, 1], for a matrix stored by columns, so that the inner loop is the long one.
-KBQA_VECTORIZED void affine(const std::vector<float>& matrix, const float* in, size_t inputs,
-                            float* __restrict out) {
-  const size_t outputs = matrix.size() / (inputs + 1);
-  const float* column = matrix.data();
-  std::copy_n(column + inputs * outputs, outputs, out);
-  size_t i = 0;
-  for (; i + 4 <= inputs; i += 4, column += 4 * outputs) {
-    const float a = in[i], b = in[i + 1], c = in[i + 2], d = in[i + 3];
-#pragma omp simd
-    for (size_t o = 0; o < outputs; ++o) {
-      out[o] += a * column[o] + b * column[outputs + o] + c * column[2 * outputs + o] +
-                d * column[3 * outputs + o];
-    }
-  }
-  for (; i < inputs; ++i, column += outputs) {
-    for (size_t o = 0; o < outputs; ++o) out[o] += in[i] * column[o];
-  }
-}
-
 }  // namespace
 
 void describe_words(const Question& question, float* out, size_t stride) {
@@ -78,21 +58,17 @@ FastHeads::FastHeads(const std::string& file) {
   sentence_width_ = sentence_width;
   inputs_ = inputs;
   width_ = width;
-  const auto load = [&](size_t from, size_t to) {
-    std::vector<float> matrix((from + 1) * to);
-    in.read(reinterpret_cast<char*>(matrix.data()), matrix.size() * sizeof(float));
-    return matrix;
-  };
-  words_ = load(inputs_, width_);
-  tokens_ = load(width_, kSlots * kChannels);
-  attention_ = load(width_, kItemSlots);
-  vectors_ = load(width_, kVariants * kVectorWidth);
-  weights_ = load(width_, kSlots * kFeatures);
-  projection_ = load(sentence_width_, kVectorWidth);
+  words_ = Dense(in, inputs_, width_);
+  tokens_ = Dense(in, width_, kSlots * kChannels);
+  attention_ = Dense(in, width_, kItemSlots);
+  vectors_ = Dense(in, width_, kVariants * kVectorWidth);
+  weights_ = Dense(in, width_, kSlots * kFeatures);
+  projection_ = Dense(in, sentence_width_, kVectorWidth);
   while (layers_.size() < kLayers) {
-    layers_.push_back({load(4 * width_, 2 * width_), load(2 * width_, width_)});
+    layers_.push_back({Dense(in, 3 * width_, 2 * width_, false), Dense(in, width_, 2 * width_),
+                       Dense(in, 2 * width_, width_)});
   }
-  while (own_weights_.size() < kItemSlots) own_weights_.push_back(load(width_, kFeatures));
+  while (own_weights_.size() < kItemSlots) own_weights_.emplace_back(in, width_, kFeatures);
   if (!in) throw damaged;
 }
 
@@ -105,17 +81,16 @@ std::vector<float> FastHeads::pool(const std::vector<float>& states) const {
 }
 
 void FastHeads::mix(const Layer& layer, std::vector<float>& states) const {
-  std::vector<float> padded(states.size() + 2 * width_), seen(4 * width_), hidden(2 * width_);
-  std::vector<float> change(width_);
+  const size_t count = states.size() / width_;
+  std::vector<float> padded(states.size() + 2 * width_);
   std::ranges::copy(states, &padded[width_]);
-  std::ranges::copy(pool(states), &seen[3 * width_]);
-  for (size_t at = 0; at < states.size(); at += width_) {
-    std::copy_n(&padded[at], 3 * width_, seen.data());
-    affine(layer.widen, seen.data(), seen.size(), hidden.data());
-    for (float& value : hidden) value = std::max(value, 0.f);
-    affine(layer.narrow, hidden.data(), hidden.size(), change.data());
-    add_scaled(change.data(), 1, width_, &states[at]);
+  std::vector<float> hidden = layer.near(padded.data(), count, width_);
+  const std::vector<float> whole = layer.whole(pool(states).data(), 1);
+  for (size_t w = 0; w < count; ++w) {
+    add_scaled(whole.data(), 1, whole.size(), &hidden[w * whole.size()]);
   }
+  for (float& value : hidden) value = std::max(value, 0.f);
+  add_scaled(layer.narrow(hidden.data(), count).data(), 1, states.size(), states.data());
 }
 
 void FastHeads::read(Reading& reading) const {
@@ -124,41 +99,32 @@ void FastHeads::read(Reading& reading) const {
     throw Error("The model's files don't belong together.");
   }
   const size_t count = question.word_count();
-  std::vector<float> inputs(count * inputs_), states(count * width_), logits(count * kItemSlots);
-  std::vector<float> tokens(question.token_count() * kSlots * kChannels), phrase(width_);
+  std::vector<float> inputs(count * inputs_);
   describe_words(question, inputs.data(), inputs_);
-  for (size_t w = 0; w < count; ++w) {
-    affine(words_, &inputs[w * inputs_], inputs_, &states[w * width_]);
-  }
+  std::vector<float> states = words_(inputs.data(), count);
   for (const Layer& layer : layers_) mix(layer, states);
+
+  constexpr size_t kRow = kSlots * kChannels;
+  const std::vector<float> by_word = tokens_(states.data(), count);
+  std::vector<float> tokens(question.token_count() * kRow);
   for (size_t w = 0; w < count; ++w) {
-    const float* state = &states[w * width_];
-    affine(tokens_, state, width_, &tokens[question.position(w) * kSlots * kChannels]);
-    affine(attention_, state, width_, &logits[w * kItemSlots]);
+    std::copy_n(&by_word[w * kRow], kRow, &tokens[question.position(w) * kRow]);
   }
-  float weights[kSlots * kFeatures], vectors[kItemSlots * kVariants * kVectorWidth];
-  affine(weights_, pool(states).data(), width_, weights);
+  const std::vector<float> logits = attention_(states.data(), count);
+  std::vector<float> weights = weights_(pool(states).data(), 1), phrases(kItemSlots * width_);
   for (size_t slot = 0; slot < kItemSlots; ++slot) {
-    std::ranges::fill(phrase, 0);
+    float* phrase = &phrases[slot * width_];
     for (size_t w = 0; w < count; ++w) {
       const float share = 1 / (1 + std::exp(-logits[w * kItemSlots + slot]));
-      add_scaled(&states[w * width_], share, width_, phrase.data());
+      add_scaled(&states[w * width_], share, width_, phrase);
     }
-    affine(vectors_, phrase.data(), width_, vectors + slot * kVariants * kVectorWidth);
-    float own[kFeatures];
-    affine(own_weights_[slot], phrase.data(), width_, own);
-    add_scaled(own, 1, kFeatures, weights + slot * kFeatures);
+    add_scaled(own_weights_[slot](phrase, 1).data(), 1, kFeatures, &weights[slot * kFeatures]);
   }
-  reading.set_heads({vectors, weights, tokens.data()});
+  reading.set_heads({vectors_(phrases.data(), kItemSlots).data(), weights.data(), tokens.data()});
 }
 
 std::vector<float> FastHeads::project(const float* sentences, size_t items) const {
-  std::vector<float> projected(items * kVectorWidth);
-  for (size_t item = 0; item < items; ++item) {
-    affine(projection_, sentences + item * sentence_width_, sentence_width_,
-           &projected[item * kVectorWidth]);
-  }
-  return projected;
+  return projection_(sentences, items);
 }
 
 }  // namespace kbqa

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "kbqa/answer/dense.h"
 #include "kbqa/answer/reading.h"
 
 namespace kbqa {
@@ -25,9 +26,8 @@ class FastHeads {
   std::vector<float> project(const float* sentences, size_t items) const;
 
  private:
-  using Matrix = std::vector<float>;  // With one more column than its input, for the bias.
   struct Layer {
-    Matrix widen, narrow;
+    Dense near, whole, narrow;  // The first two are one layer in training.
   };
 
   // Adds to each word's state what its two neighbours and the whole question say of it.
@@ -35,9 +35,9 @@ class FastHeads {
   std::vector<float> pool(const std::vector<float>& states) const;
 
   size_t inputs_, width_, sentence_width_;
-  Matrix words_, tokens_, attention_, vectors_, weights_, projection_;
+  Dense words_, tokens_, attention_, vectors_, weights_, projection_;
   std::vector<Layer> layers_;
-  std::vector<Matrix> own_weights_;  // For each item slot, from its phrase.
+  std::vector<Dense> own_weights_;  // For each item slot, from its phrase.
 };
 
 }  // namespace kbqa

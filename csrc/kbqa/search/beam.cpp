@@ -178,6 +178,7 @@ class Beam {
   States take_steps(const States& states) {
     const size_t width = breadth(states);
     States typed;
+    typed.reserve(width);
     for (State& state : run_best(options(states, &Grammar::steps, width * kTriesPerPlace), width)) {
       if (std::optional<State> avoiding = fork_at_topic(state)) classify(*avoiding, typed);
       classify(state, typed);
@@ -190,6 +191,7 @@ class Beam {
   // where "no" or 0 could be the answer.
   States run_best(const std::vector<Option>& options, size_t width, float leeway = 0) {
     States next;
+    next.reserve(std::min(width, options.size()));  // A state is too large to move twice.
     size_t alive = 0, dead = 0;
     float best = -INFINITY;
     const bool wants_none = grammar_.allows(bit(kAsk)) || grammar_.allows(bit(kCount));
@@ -210,8 +212,10 @@ class Beam {
   // The state with a move's parts, but not yet its operations.
   State describe(const State& from, const Move& move) {
     const Draft draft = describer_.draft(from.progress, move);
-    State next{draft.progress, from.query,     from.parts, {},           from.before,
-               from.sampled,   from.met_topic, from.idle,  from.borrowed};
+    State next{draft.progress, from.query,     {},        {},           from.before,
+               from.sampled,   from.met_topic, from.idle, from.borrowed};
+    next.parts.reserve(from.parts.size() + draft.count);
+    next.parts = from.parts;
     next.parts.insert(next.parts.end(), draft.parts, draft.parts + draft.count);
     next.priority = describer_.priority(next.progress);
     return next;

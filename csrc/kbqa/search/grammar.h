@@ -91,7 +91,8 @@ void keep_best(std::vector<T>& entries, size_t count, Key key) {
   std::vector<std::pair<float, size_t>> order(entries.size());
   for (size_t i = 0; i < entries.size(); ++i) order[i] = {-key(entries[i]), i};
   count = std::min(count, entries.size());
-  std::partial_sort(order.begin(), order.begin() + count, order.end());
+  std::nth_element(order.begin(), order.begin() + count, order.end());
+  std::sort(order.begin(), order.begin() + count);
   std::vector<T> best;
   best.reserve(count);
   for (size_t i = 0; i < count; ++i) best.push_back(std::move(entries[order[i].second]));

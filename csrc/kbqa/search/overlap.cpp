@@ -6,7 +6,6 @@
 namespace kbqa {
 namespace {
 
-constexpr size_t kHanBytes = 3;
 constexpr float kContextWeight = 0.6f;
 
 // `directed` and `director` share a stem; `directed` and `diet` don't.
@@ -50,6 +49,7 @@ const float* Overlap::compare(const Phrase& name, size_t word) {
   phrase.cosines(name, word, cosine);
   const std::string_view b = name.view(theirs);
   for (size_t w = 0; w < n; ++w) {
+    if (!(theirs.letters & phrase.words[w].letters)) continue;
     const std::string_view a = phrase.view(phrase.words[w]);
     if (theirs.han && phrase.words[w].han) {
       shared[w] = shared_characters(b, a);
@@ -57,7 +57,10 @@ const float* Overlap::compare(const Phrase& name, size_t word) {
     } else if (a[0] == b[0] && !theirs.han) {
       shared[w] = spelt[w] = shared_stem(a, b);
     }
-    cosine[w] = a == b ? 1 : std::max(cosine[w], 0.f);
+    if (a == b) cosine[w] = 1;
+  }
+  for (size_t w = 0; w < n; ++w) {
+    cosine[w] = std::max(cosine[w], 0.f);
     fit[w] = std::max(likeness(cosine[w]), spelt[w]);
   }
   return known = cosine;
@@ -77,8 +80,8 @@ Overlap::NameMatch Overlap::match(const Phrase& name) {
 }
 
 const Overlap::ItemMatch& Overlap::match(ItemId item) {
-  const auto [entry, added] = items_.try_emplace(item);
-  if (!added) return entry->second;
+  const ItemMatch*& known = items_[item];
+  if (known) return *known;
   const ItemWording& wording = question_.domain.wording().words(item);
   const size_t n = question_.word_count();
   float *profile = allocate<float>(2 * kChannels * n), *backward = profile + kChannels * n;
@@ -101,7 +104,9 @@ const Overlap::ItemMatch& Overlap::match(ItemId item) {
   std::copy_n(profile + kFit * n, n, backward + kBackwardFit * n);
   const NameMatch context = add(match(wording.context), kContextWeight);
   std::copy_n(profile, kBackwardFit * n, backward);
-  return entry->second = {{names, wording.names.size()}, context, {profile, backward}};
+  known =
+      &(*allocate<ItemMatch>(1) = {{names, wording.names.size()}, context, {profile, backward}});
+  return *known;
 }
 
 const float* Overlap::range_profile(Edge edge) {

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <algorithm>
 #include <memory_resource>
 #include <span>
-#include <unordered_map>
 
 #include "kbqa/search/question.h"
 
@@ -59,8 +60,8 @@ struct Alignment {
 class Overlap {
  public:
   explicit Overlap(const Question& question) : question_(question) {
-    words_.reserve(256);
-    items_.reserve(128);
+    words_.reserve(128);
+    items_.reserve(64);
   }
 
   const float* profile(ItemId item, bool backward) { return match(item).profiles[backward]; }
@@ -99,9 +100,9 @@ class Overlap {
 
   const Question& question_;
   std::pmr::monotonic_buffer_resource arena_{16384};
-  std::pmr::unordered_map<uint64_t, const float*> words_{&arena_};
-  std::pmr::unordered_map<ItemId, ItemMatch> items_{&arena_};
-  std::pmr::unordered_map<Edge, const float*> ranges_{&arena_};
+  tsl::robin_map<uint64_t, const float*> words_;
+  tsl::robin_map<ItemId, const ItemMatch*> items_;
+  tsl::robin_map<Edge, const float*> ranges_;
 };
 
 }  // namespace kbqa

@@ -19,10 +19,9 @@ int item_count(const Part& part) { return (part.items[0] != kNone) + (part.items
 KBQA_VECTORIZED float dot(const float* a, const float* b, size_t size) {
   // The rows are short, and a compiler's own reduction would spend most of its time adding up
   // lanes.
-  using Lanes = float __attribute__((vector_size(32), aligned(4), may_alias));
   Lanes sums{};
   size_t i = 0;
-  for (; i + 8 <= size; i += 8) {
+  for (; i + kLanes <= size; i += kLanes) {
     sums += *reinterpret_cast<const Lanes*>(a + i) * *reinterpret_cast<const Lanes*>(b + i);
   }
   float rest = 0;

@@ -14,10 +14,10 @@ namespace {
 
 using namespace vocabulary;
 
-constexpr size_t kSample = 256;
+constexpr size_t kRoleSample = 256;
 
 double share(const Graph& graph, Edge edge, auto holds) {
-  Nodes nodes = sample_sources(graph, edge, kSample);
+  Nodes nodes = sample_sources(graph, edge, kRoleSample);
   return nodes.empty() ? 0 : 1.0 * std::ranges::count_if(nodes, holds) / nodes.size();
 }
 

@@ -8,7 +8,6 @@
 #include "kbqa/store/packed.h"
 
 namespace kbqa {
-namespace {
 
 struct Loaded {
   explicit Loaded(const std::string& index) : manifest(index) {}
@@ -18,8 +17,6 @@ struct Loaded {
   Graph whole;
   std::shared_ptr<const Graph> visible;
 };
-
-}  // namespace
 
 struct Store::State {
   std::string index;

@@ -12,6 +12,7 @@ namespace kbqa {
 namespace {
 
 constexpr int32_t kVersion = 1;
+constexpr size_t kMaxWidth = 1024;
 constexpr std::string_view kWordStart = "\u2581";
 constexpr float kUnknownLogProbability = -25;
 constexpr float kContentRarity = 0.2f;
@@ -24,10 +25,12 @@ float rarity(float log_probability) {
 
 KBQA_VECTORIZED void dot_rows(const int8_t* rows, size_t count, const int8_t* vector, size_t width,
                               float* out) {
+  // With one side in 16 bits, the compiler multiplies and adds in one instruction.
+  int16_t wide[kMaxWidth];
+  std::copy_n(vector, width, wide);
   for (size_t row = 0; row < count; ++row, rows += width) {
     int32_t sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < width; ++i) sum += int16_t{rows[i]} * int16_t{vector[i]};
+    for (size_t i = 0; i < width; ++i) sum += rows[i] * wide[i];
     out[row] = sum;
   }
 }
@@ -46,6 +49,14 @@ KBQA_VECTORIZED float quantize(const float* vector, size_t width, int8_t* out) {
 #pragma omp simd
   for (size_t i = 0; i < width; ++i) out[i] = static_cast<int>(vector[i] * factor + 128.5f) - 128;
   return 1 / (factor * std::sqrt(squares));
+}
+
+uint64_t letters_of(std::string_view word, bool han) {
+  uint64_t bits = uint64_t{!han} << (word[0] & 63);
+  for (size_t last = kHanBytes - 1; han && last < word.size(); last += kHanBytes) {
+    bits |= uint64_t{1} << (word[last] & 63);
+  }
+  return bits;
 }
 
 char32_t code_point_before(std::string_view text, size_t at) {
@@ -70,7 +81,7 @@ Lexicon::Lexicon(const std::string& folder) : file_(folder + "/pieces.bin") {
   }
   if (file_.size() < sizeof header_) throw damaged;
   std::memcpy(&header_, file_.data(), sizeof header_);
-  if (header_.version != kVersion ||
+  if (header_.version != kVersion || width() > kMaxWidth ||
       file_.size() != sizeof header_ + trie_.size() * (sizeof(Piece) + header_.width)) {
     throw damaged;
   }
@@ -173,6 +184,7 @@ Phrase Lexicon::read(std::string folded) const {
     word.rarity = word.han || is_word_character(first) ? rarity(log_probability) : 0;
     word.content = word.rarity >= kContentRarity && !is_function_word(phrase.view(word));
     word.hash = std::hash<std::string_view>{}(phrase.view(word));
+    word.letters = letters_of(phrase.view(word), word.han);
     phrase.vectors.resize(phrase.vectors.size() + width());
     word.scale = quantize(sum.data(), width(), &phrase.vectors[phrase.words.size() * width()]);
     phrase.words.push_back(word);

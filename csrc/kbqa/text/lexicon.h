@@ -11,13 +11,18 @@
 
 namespace kbqa {
 
+inline constexpr size_t kHanBytes = 3;
+
 // A word of a spaced script, a vocabulary piece of Chinese, or a mark.
 struct Word {
   Span span;
   uint32_t first_token = 0;
   uint64_t hash = 0;  // Of its text.
-  float rarity = 0;   // From 0 for `the` or `的` to 1.
-  float scale = 0;    // Turns its vector into a unit vector.
+  // A bit for each Chinese character, or for the first byte. Words with none in common share no
+  // spelling.
+  uint64_t letters = 0;
+  float rarity = 0;  // From 0 for `the` or `的` to 1.
+  float scale = 0;   // Turns its vector into a unit vector.
   bool han = false;
   bool content = false;  // Neither a function word nor a mark.
 };
