@@ -31,6 +31,7 @@ _QUEUE_TIMING = result_pb2.Result(timings_ms={"queue": 1}).SerializeToString()[:
 _TYPICAL_TOKENS = 16
 _MAX_QUEUED_CHARACTERS = 64_000_000
 _SAMPLE_SECONDS = 0.01  # Stage metrics come from one result this often. The rest go unparsed.
+_SAMPLE_DELAY_SECONDS = 0.002
 
 
 def error_result(question: str, message: str) -> bytes:
@@ -217,9 +218,6 @@ class Batcher:
         seconds = (time.monotonic() - started) / len(questions)
         self._seconds_per_question += weight * (seconds - self._seconds_per_question)
         metrics.record_batch(options.mode, len(questions))
-        if started - self._last_sample > _SAMPLE_SECONDS:
-            self._last_sample = started
-            metrics.record_sample(_timed(results[0], shares[0].job, started))
 
     def _answer_apart(
         self, questions: list[str], options: AskOptions, cancelled: Callable[[], bool]
@@ -238,6 +236,11 @@ class Batcher:
         return [r for half in halves for r in self._answer_apart(half, options, cancelled)]
 
     def _deliver(self, shares: list[_Share], results: list[bytes], started: float) -> None:
+        if started - self._last_sample > _SAMPLE_SECONDS:
+            self._last_sample = started
+            # Later, so that a lone caller's reply doesn't wait for it.
+            sample = _timed(results[0], shares[0].job, started)
+            self._loop.call_later(_SAMPLE_DELAY_SECONDS, metrics.record_sample, sample)
         position = 0
         for job, start, stop in shares:
             own = results[position : position + stop - start]
