@@ -126,6 +126,30 @@ def test_a_ticket_for_another_file_is_refused_and_the_call_goes_over_grpc(
     eventually(lambda: (counts(stub, tiny.networks["pooler"]) - before)[1] >= 3)
 
 
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [({"mask": (1, 4)}, "every input"), ({"nodes": (1, 3, 6), "mask": (1, 4)}, "must agree")],
+)
+def test_a_malformed_call_is_refused_and_the_model_goes_on(tiny, runtime, stub, shapes, message):
+    request = service_pb2.ModelInferRequest(model_name=tiny.networks["pooler"].key)
+    for name, shape in shapes.items():
+        kind, dtype = ("FP16", np.float16) if name == "nodes" else ("FP32", np.float32)
+        request.inputs.add(name=name, datatype=kind, shape=shape)
+        request.raw_input_contents.append(np.ones(shape, dtype).tobytes())
+    with pytest.raises(grpc.RpcError, match=message) as refusal:
+        stub.ModelInfer(request)
+    assert refusal.value.code() is grpc.StatusCode.INVALID_ARGUMENT
+    inputs = tiny.inputs("pooler", [5])
+    tiny.check("pooler", inputs, runtime.run("pooler", inputs))
+
+
+def test_a_network_that_fails_on_a_call_goes_on(tiny, either):
+    inputs = tiny.inputs("reader", [5])
+    with pytest.raises(UnavailableError, match="INTERNAL"):
+        either.run("reader", inputs | {"ids": inputs["ids"] + 1000})
+    tiny.check("reader", inputs, either.run("reader", inputs), tolerance=0.2)
+
+
 def test_calls_leave_nothing_in_the_log(tiny, either, address):
     log = Path(next(it for it in server_at(address).parent().cmdline() if "kbqa-triton-" in it))
     size = (log / "log").stat().st_size

@@ -108,3 +108,21 @@ def test_service_survives_tritons_death_and_a_new_model(films_index, tmp_path):
         (new,) = tritons(server)
         assert not old.is_running()
     assert not new.is_running()
+
+
+def test_a_worker_whose_batch_never_ends_is_replaced(films_index):
+    options = ["--backend=triton", "--workers=1", "--hang-seconds=2"]
+    with Server(films_index, *options) as server, server.client(retries=0) as client:
+        stuck = client.info()["worker_pid"]
+        (triton,) = tritons(server)
+        networks = triton.children()
+        for process in networks:
+            process.suspend()
+        with pytest.raises(ServerUnavailableError):
+            client.ask(QUESTION, timeout=25)
+        for process in networks:
+            process.resume()
+        assert f"{stuck} has hung" in server.log
+        eventually(lambda: "is ready" in server.log)
+        with server.client() as patient:
+            assert labels(patient.ask(QUESTION)) == ["Michael Curtiz"]

@@ -87,6 +87,9 @@ class _Instance:
             return _Call(self._offers.redeem(given[TICKET][0].tolist()), by_ticket=True)
         if len(given) < len(self._signature.inputs):
             raise ValueError("A call needs either a ticket or every input of the network.")
+        sizes = self._signature.measure(given)
+        if any(given[it.name].shape != it.shape(*sizes) for it in self._signature.inputs):
+            raise ValueError("A call's inputs must agree in their lengths.")
         return _Call(given, by_ticket=False)
 
     def _write(self, call: _Call, outputs: Tensors, written: bytearray) -> list[Any]:
