@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 
 from kbqa_server.errors import UnavailableError
 from kbqa_server.runtime.base import Network, OnFirstUse, Runtime, Tensors
 from kbqa_server.runtime.cuda import Gpu
+from kbqa_server.runtime.gpu_thread import on_gpu_thread
 from kbqa_server.runtime.signature import (
     ROW_LIMITS,
     ROWS,
@@ -22,10 +22,6 @@ from kbqa_server.runtime.signature import (
     round_up,
     split,
 )
-
-# Does all of this process's GPU work. ONNX Runtime keeps its CUDA graphs by thread and has crashed
-# under concurrent calls, and no other CUDA call may overlap a capture.
-_THREAD = ThreadPoolExecutor(1, thread_name_prefix="kbqa-gpu")
 
 
 class Buffers:
@@ -141,4 +137,4 @@ class GpuRuntime(Runtime):
                 raise UnavailableError(f"The {self.name} backend is closed.")
             return work()
 
-        return _THREAD.submit(unless_closed).result()
+        return on_gpu_thread(unless_closed)

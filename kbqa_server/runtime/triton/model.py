@@ -16,6 +16,7 @@ from kbqa_server.errors import KbqaError
 from kbqa_server.runtime.base import Network, Tensors
 from kbqa_server.runtime.casts import cast
 from kbqa_server.runtime.devices import open_local
+from kbqa_server.runtime.gpu_thread import on_gpu_thread
 from kbqa_server.runtime.signature import LENGTHS, ROWS, Signature
 from kbqa_server.runtime.triton.tickets import TICKET, Offers
 
@@ -129,4 +130,4 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, Triton first finishes its calls.
     logging.basicConfig(format="%(message)s")
     _log.setLevel(logging.INFO)
-    _serve(socket.socket(fileno=0))
+    on_gpu_thread(lambda: _serve(socket.socket(fileno=0)))  # So no call changes threads.
