@@ -18,6 +18,9 @@ from kbqa_server.training.reader import Reader
 
 _WEIGHTS = (0.1, 0.25, 0.4, 0.6, 0.8, 1.0)
 _FEWEST_TO_WEIGH = 20
+# How strongly the earlier weight holds, against the summed loss. Few held-out questions are close,
+# and fifty of them place the best weight only to within 0.2.
+_PRIOR = 12.5
 
 
 class _Choice(NamedTuple):
@@ -55,7 +58,12 @@ def train_pair_matcher(
         with torch.no_grad():
             own = torch.cat([_scores(reader, batch).cpu() for batch in batches(close, 32)])
         earlier = torch.cat([choice.scores for choice in close])
-        matchers.pair_weight = min(_WEIGHTS, key=lambda it: float(_loss(close, earlier + it * own)))
+
+        def cost(weight: float) -> float:
+            misfit = len(close) * float(_loss(close, earlier + weight * own))
+            return misfit + _PRIOR * (weight - matchers.pair_weight) ** 2
+
+        matchers.pair_weight = min(_WEIGHTS, key=cost)
 
 
 def _choices(reader: Reader, examples: Sequence[Example], mine: bool) -> list[_Choice]:
