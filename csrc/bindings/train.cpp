@@ -22,12 +22,12 @@ std::unique_ptr<Batch> read_examples(const Examples& examples, int threads) {
 }
 
 // Binds one of Example's methods for a whole batch.
-template <class... Arguments, class Work>
+template <class Work>
 auto for_batch(Work work) {
-  return [work](Batch& batch, const Examples& examples, Arguments... arguments) {
+  return [work](Batch& batch, const Examples& examples) {
     batch.for_each([&](size_t i, Reading& reading) {
       const std::lock_guard lock(examples.at(i)->mutex);
-      work(*examples[i], reading, arguments...);
+      work(*examples[i], reading);
     });
   };
 }
@@ -105,8 +105,7 @@ void bind_train(py::module_ module) {
       .def("hint", hint)
       .def("without_topic", &Example::without_topic);
   module.def("read", read_examples, Unlocked());
-  module.def("mine", for_batch<bool>([](Example& e, Reading& r, bool fast) { e.mine(r, fast); }),
-             Unlocked());
+  module.def("mine", for_batch([](Example& e, Reading& r) { e.mine(r); }), Unlocked());
   module.def("grade", for_batch([](Example& e, Reading& r) { e.grade(r.question, r.candidates); }),
              Unlocked());
   module.def("search_widely",

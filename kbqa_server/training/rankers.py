@@ -76,7 +76,7 @@ def held_out_f1(
 
 def _loss(reader: Reader, examples: Sequence[Example], fast: bool) -> Tensor | None:
     batch, heads, nodes = reader.read(examples, fast)
-    train.mine(batch, examples, fast)
+    train.mine(batch, examples)
     if not (rows := batch.rows()):
         return None
     graded = Graded(rows, len(examples), reader.device)

@@ -87,7 +87,7 @@ class Reader:
         fast = mode == "fast"
         batch, _, nodes = self.read(examples, fast)
         if mine:
-            train.mine(batch, examples, fast)
+            train.mine(batch, examples)
         else:
             batch.search(mode)
             train.grade(batch, examples)

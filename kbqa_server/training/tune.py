@@ -52,7 +52,7 @@ def train_model(
     epochs = epochs or min(max(round(_QUESTIONS_SEEN / len(pairs)), _FEWEST_EPOCHS), _MOST_EPOCHS)
     plan = stages.Plan(
         ranker=Schedule(epochs, 32, 1e-3 if fresh else 4e-4),
-        fast=Schedule(epochs, 32, 2e-3 if fresh else 5e-4),
+        fast=Schedule(epochs, 32, 2e-3 if fresh else 1e-3),
         pair=Schedule(1 if len(pairs) > _PAIR_QUESTIONS else 2, 8, 3e-4),
         pair_questions=_PAIR_QUESTIONS,
         trained_layers=2,

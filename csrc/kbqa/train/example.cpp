@@ -18,11 +18,10 @@ constexpr size_t kFewEdges = 8;
 // Where no query gives exactly the answers, as on an incomplete graph, the closest will do.
 constexpr float kLeastF1 = 0.5f, kLeastHintedQuality = 0.75f, kTolerance = 0.02f;
 constexpr size_t kGradingWorkLimit = 400'000;
-// These look further behind the best than asking does, to find enough wrong queries.
+// It looks further behind the best than asking does, to find enough wrong queries. The heads of
+// `fast` mode need that too: on a dense graph, a narrower search made them worse than before.
 const SearchOptions kMining{
     .width = 8, .moves = 4000, .candidates = 40, .margin = 11, .gate = -5.5f};
-const SearchOptions kFastMining{
-    .starts = 5, .namesakes = 16, .width = 5, .values = 4, .candidates = 24, .margin = 7};
 constexpr Shapes kCounts = bit(kTwoConditions) | bit(kTwoRanks);
 
 // Labels compare folded, and numbers to six digits.
@@ -213,9 +212,9 @@ std::vector<Candidate> Example::borrow_negatives(Reading& reading) {
   return found;
 }
 
-void Example::mine(Reading& reading, bool fast) {
+void Example::mine(Reading& reading) {
   for (Candidate& known : positives_) known.score = reading.scorer->score(known);
-  std::vector<Candidate> found = reading.search(fast ? kFastMining : kMining);
+  std::vector<Candidate> found = reading.search(kMining);
   grade(reading.question, found);
   remember(found);
   if (!answers_.empty() && best_ < 1 && wide_searches_ < 2) {

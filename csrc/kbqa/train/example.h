@@ -25,7 +25,7 @@ class Example {
   std::shared_ptr<Example> without_topic() const;
 
   // Sets the reading's candidates to the likeliest right queries and the likeliest others.
-  void mine(Reading& reading, bool fast);
+  void mine(Reading& reading);
   // Looks for right queries far beyond the usual beam.
   void search_widely(Reading& reading, float gate);
   // Sets each candidate's `f1` and `right`.
