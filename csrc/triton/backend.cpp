@@ -57,9 +57,12 @@ void start(Instance* instance) {
   json config = json::parse(text, text + size);
   check(TRITONSERVER_MessageDelete(message));
 
-  std::string python = config.at("parameters").at("python").at("string_value");
-  auto process = std::make_unique<ModelProcess>(python);
+  const auto parameter = [&](const char* name) -> std::string {
+    return config.at("parameters").at(name).at("string_value");
+  };
+  auto process = std::make_unique<ModelProcess>(parameter("python"));
   process->exchange({{{"folder", folder}, {"config", config}}});  // It answers once it is ready.
+  process->limit_wait(std::stoi(parameter("hang_seconds")));
   check(TRITONBACKEND_ModelInstanceSetState(instance, process.release()));
 }
 

@@ -5,19 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <system_error>
 
 namespace kbqa::triton {
-namespace {
-
-// The number of bytes that a send or a receive moved.
-size_t moved(ssize_t result) {
-  if (result > 0) return result;
-  if (result < 0 && errno == EINTR) return 0;
-  throw std::runtime_error("The network's process has ended.");
-}
-
-}  // namespace
 
 ModelProcess::ModelProcess(const std::string& python) {
   int ends[2];
@@ -44,6 +35,12 @@ ModelProcess::~ModelProcess() {
   waitpid(id_, nullptr, 0);
 }
 
+void ModelProcess::limit_wait(int seconds) const {
+  const timeval limit{.tv_sec = seconds};
+  for (int way : {SO_RCVTIMEO, SO_SNDTIMEO})
+    setsockopt(socket_, SOL_SOCKET, way, &limit, sizeof limit);
+}
+
 Frame ModelProcess::exchange(const Frame& frame) const {
   std::string header = frame.header.dump();
   uint64_t sizes[] = {header.size(), frame.tensors.size()};
@@ -55,6 +52,14 @@ Frame ModelProcess::exchange(const Frame& frame) const {
   std::string tensors(sizes[1], '\0');
   receive(tensors.data(), tensors.size());
   return {nlohmann::json::parse(header), std::move(tensors)};
+}
+
+// The number of bytes that a send or a receive moved.
+size_t ModelProcess::moved(ssize_t result) const {
+  if (result > 0) return result;
+  if (result < 0 && errno == EINTR) return 0;
+  kill(id_, SIGKILL);  // A late reply would be taken for the next batch's.
+  throw std::runtime_error("The network's process has ended or hung.");
 }
 
 void ModelProcess::send(std::string_view bytes) const {

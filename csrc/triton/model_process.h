@@ -20,10 +20,13 @@ class ModelProcess {
   ModelProcess(const ModelProcess&) = delete;
   ~ModelProcess();
 
+  // From now on, a process that is silent for this long is killed.
+  void limit_wait(int seconds) const;
   // Throws if the process has gone.
   Frame exchange(const Frame& frame) const;
 
  private:
+  size_t moved(ssize_t result) const;
   void send(std::string_view bytes) const;
   void receive(void* bytes, size_t size) const;
 

@@ -188,6 +188,23 @@ def test_the_server_is_restarted_when_a_models_process_dies(tiny, runtime, addre
     tiny.check("pooler", inputs, runtime.run("pooler", inputs))
 
 
+def test_service_resumes_after_a_models_process_hangs(tiny, monkeypatch):
+    monkeypatch.setattr("kbqa_server.runtime.triton.repository._HANG_SECONDS", 2)
+    alone = replace(tiny, graphs={"pooler": tiny.graphs["pooler"]})
+    inputs = tiny.inputs("pooler", [5])
+    with (
+        triton_server(alone.networks, instances=1) as address,
+        closing(alone.open("triton", triton=address)) as runtime,
+    ):
+        old = server_at(address)
+        old.children()[0].suspend()
+        with pytest.raises(UnavailableError):
+            runtime.run("pooler", inputs)
+        eventually(lambda: not old.is_running())
+        eventually(runtime.ready)
+        tiny.check("pooler", inputs, runtime.run("pooler", inputs))
+
+
 def test_nothing_outlives_a_killed_parent(tiny):
     code = (
         "import sys, pathlib\n"

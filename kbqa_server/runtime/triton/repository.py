@@ -19,6 +19,7 @@ from kbqa_server.runtime.triton.tickets import TICKET, ticket_size
 
 # A native plan has one profile for every length, so it takes fewer rows.
 _NATIVE_ROWS = 128
+_HANG_SECONDS = 120
 _LIBRARY = Path(_core.__file__).with_name("libtriton_kbqa.so")
 
 
@@ -38,6 +39,7 @@ def write_repository(
         config.instance_group.add(count=instances, kind="KIND_CPU")
         encoder = network.encoder
         config.parameters["python"].string_value = sys.executable
+        config.parameters["hang_seconds"].string_value = str(_HANG_SECONDS)
         config.parameters["backend"].string_value = backend
         config.parameters["encoder"].string_value = (
             str(encoder.folder) if os.path.isdir(encoder.name) else encoder.name
