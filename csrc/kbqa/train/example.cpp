@@ -18,8 +18,8 @@ constexpr size_t kFewEdges = 8;
 // Where no query gives exactly the answers, as on an incomplete graph, the closest will do.
 constexpr float kLeastF1 = 0.5f, kLeastHintedQuality = 0.75f, kTolerance = 0.02f;
 constexpr size_t kGradingWorkLimit = 400'000;
-// It looks further behind the best than asking does, to find enough wrong queries. The heads of
-// `fast` mode need that too: on a dense graph, a narrower search made them worse than before.
+// It looks further behind the best than asking does, to find enough wrong queries. So it must for
+// `fast` mode too: on a dense graph, a narrow search misses the rivals that asking meets.
 const SearchOptions kMining{
     .width = 8, .moves = 4000, .candidates = 40, .margin = 11, .gate = -5.5f};
 constexpr Shapes kCounts = bit(kTwoConditions) | bit(kTwoRanks);

@@ -19,7 +19,7 @@ from kbqa_server.runtime.triton.tickets import TICKET, ticket_size
 
 # A native plan has one profile for every length, so it takes fewer rows.
 _NATIVE_ROWS = 128
-_HANG_SECONDS = 120
+_HANG_SECONDS = 120  # Well past a caller's timeout, so that a slow batch isn't taken for a hang.
 _LIBRARY = Path(_core.__file__).with_name("libtriton_kbqa.so")
 
 
